@@ -1,0 +1,1 @@
+"""Whole analyses, from a Dataset to their numbers."""

@@ -1,0 +1,1 @@
+"""Fit to Finding: one file for each check. The wording is in covary.report."""

@@ -1,0 +1,80 @@
+"""The parts of a report. Every string is plain text: renderers escape it and read no markup in it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from covary.document.charts import Chart
+from covary.document.values import Count, Interval, Number, Percent, PValue, Shaded
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: int = 1
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    tone: Literal["plain", "lead", "note", "warning", "code"] = "plain"
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+Cell = str | Number | Count | Percent | PValue | Interval | Shaded | None
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: Sequence[Cell]
+    indent: bool = False  # a level under its variable
+    strong: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Row]
+    notes: Sequence[str] = ()
+    spans: Sequence[tuple[str, int]] = ()  # an upper header: each title with the columns that it covers
+    paper: bool = False  # belongs in the manuscript; the first such table is the main one
+
+
+@dataclass(frozen=True)
+class Verdict:
+    title: str
+    status: Literal["pass", "warn", "fail", "not-applicable"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    items: Sequence[Verdict]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`charts` is called only by formats that show pictures. Several charts form a grid of panels."""
+
+    name: str  # unique in its document, and fit for a file name: "forest", "residuals"
+    caption: str
+    charts: Callable[[], Sequence[Chart]]
+    paper: bool = False
+
+
+Block = Heading | Paragraph | Bullets | Table | Verdicts | Figure
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    blocks: Sequence[Block]
+    subtitle: str = ""
+    methods: Sequence[str] = ()  # paragraphs for a paper's Methods section
+    results: Sequence[str] = ()  # and for its Results section
+    provenance: str = ""  # data file, hash, version and seed

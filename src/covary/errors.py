@@ -1,0 +1,39 @@
+"""The one exception that covary raises on purpose, and helpers that word its messages."""
+
+from collections.abc import Iterable
+
+
+class CovaryError(Exception):
+    """A refusal. Its message names the cause and the remedy, in the user's terms."""
+
+
+def listed(items: Iterable[object], joint: str = "and", most: int = 12) -> str:
+    """Join items as prose: "a, b and c". Those past `most` are counted."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return f"{', '.join(words[:-1])} {joint} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def counted(count: float, noun: str, plural: str | None = None) -> str:
+    """A count with its noun: "1 row", "2,000 rows"."""
+    return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
+
+
+def suggestion(given: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or else lists them."""
+    from difflib import get_close_matches
+
+    by_folded = {name.casefold(): name for name in known}
+    nearest = get_close_matches(given.casefold(), by_folded, n=1)
+    if nearest:
+        return f"Did you mean '{by_folded[nearest[0]]}'?"
+    return f"Choose from {listed(by_folded.values(), 'or', most=20)}."
+
+
+def require_confidence(confidence: float) -> None:
+    if not 0.5 <= confidence < 1:
+        raise CovaryError(
+            f"--confidence is {confidence:g}, but must be at least 0.5 and below 1. "
+            "For 95% intervals write 0.95."
+        )

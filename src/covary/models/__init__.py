@@ -1,0 +1,1 @@
+"""Design to Fit: one file for each model."""

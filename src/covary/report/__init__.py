@@ -1,0 +1,1 @@
+"""Numbers to a Document. All of a report's wording is here."""
