@@ -1,0 +1,28 @@
+"""Where a dataset came from."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file has a `path`, standard input has `content`, and an in-memory table has neither."""
+
+    name: str
+    path: Path | None = None
+    content: bytes | None = field(default=None, repr=False)
+
+    @cached_property
+    def sha256(self) -> str | None:
+        import hashlib
+
+        if self.content is not None:
+            return hashlib.sha256(self.content).hexdigest()
+        if self.path is None or not self.path.is_file():
+            return None
+        with self.path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+IN_MEMORY = Source("the table")
