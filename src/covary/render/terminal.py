@@ -1,0 +1,195 @@
+"""The report as lines of text. Only words wrap: a table too wide for the window is split into parts."""
+
+import sys
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from rich.cells import cell_len, chop_cells
+
+from covary.document.blocks import Block, Bullets, Document, Heading, Paragraph, Table, Verdicts
+from covary.document.values import Shaded
+from covary.render.colours import shade, shade_step
+from covary.render.grid import Column, aligned, columns_of, fitted, panels, upper_header
+from covary.render.text import STATUS_WORDS, printable
+
+Line = list[tuple[str, str]]  # pieces of text, each with a Rich style
+
+PLAIN_WIDTH = 120
+PROSE_WIDTH = 100
+GAP = 2
+_TONES = {"plain": "", "lead": "bold", "note": "dim", "warning": "yellow", "code": "cyan"}
+_STATUS_STYLES = {"pass": "green", "warn": "bold yellow", "fail": "bold red", "not-applicable": "dim"}
+_ASCII = {
+    **dict.fromkeys("−–—─•", "-"),
+    **dict.fromkeys("‘’′", "'"),
+    **dict.fromkeys("“”", '"'),
+    **{"═": "=", "×": "x", "·": "*", "≥": ">=", "≤": "<=", "≠": "!=", "≈": "~", "±": "+/-", "√": "sqrt"},
+    **{"→": "->", "←": "<-", "↔": "<->", "∞": "infinity", "µ": "u", "μ": "u", "β": "beta", "χ": "chi"},
+    **{"ρ": "rho", "τ": "tau", "α": "alpha", "θ": "theta"},
+}
+
+
+def to_text(document: Document, width: int = PLAIN_WIDTH) -> str:
+    """The report without colour."""
+    return _plain(_Page(width, printable).lines(document))
+
+
+def show(document: Document) -> None:
+    """Print the report, in colour on a terminal."""
+    clean = _cleaner(getattr(sys.stdout, "encoding", None) or "utf-8")
+    if not sys.stdout.isatty():
+        print(_plain(_Page(PLAIN_WIDTH, clean).lines(document)))
+        return
+    from rich.console import Console
+    from rich.segment import Segment, Segments
+
+    console = Console()
+    segments = [
+        Segment(text, console.get_style(style) if style else None)
+        for line in _Page(max(40, console.width), clean).lines(document)
+        for text, style in [*line, ("\n", "")]
+    ]
+    console.print(Segments(segments), crop=False, end="")
+
+
+def _plain(lines: Sequence[Line]) -> str:
+    return "\n".join("".join(text for text, _ in line).rstrip() for line in lines)
+
+
+def _cleaner(encoding: str) -> Callable[[str], str]:
+    """Spell what the encoding lacks in ASCII, so that a minus sign never turns into a question mark."""
+
+    def spelt(character: str) -> str:
+        if character.encode(encoding, "ignore").decode(encoding):
+            return character
+        bare = unicodedata.normalize("NFKD", character).encode("ascii", "ignore").decode()
+        return _ASCII.get(character, bare or "?")
+
+    return lambda text: printable(text) if text.isascii() else "".join(map(spelt, printable(text)))
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    if cell_len(text) <= width:
+        return [text]
+    lines: list[str] = []
+    for word in text.split(" "):
+        if lines and cell_len(lines[-1]) + 1 + cell_len(word) <= width:
+            lines[-1] += " " + word
+        elif word:
+            lines += [word] if any(map(str.isdigit, word)) else chop_cells(word, width)
+    return lines or [""]
+
+
+def _padded(text: str, width: int, centred: bool = False) -> str:
+    spare = max(0, width - cell_len(text))
+    before = spare // 2 if centred else 0
+    return " " * before + text + " " * (spare - before)
+
+
+def _longest_word(text: str) -> int:
+    return max(map(cell_len, text.split(" ")))
+
+
+@dataclass(frozen=True)
+class _Page:
+    width: int
+    clean: Callable[[str], str]
+
+    def lines(self, document: Document) -> list[Line]:
+        parts = [self._underlined(document.title, "═") + self._prose(document.subtitle, "dim")]
+        parts += map(self._block, document.blocks)
+        parts.append([[(self.clean(document.provenance), "dim")]] if document.provenance else [])
+        return [line for part in parts if part for line in [[], *part]][1:]
+
+    def _block(self, block: Block) -> list[Line]:
+        match block:
+            case Heading(text, level):
+                return self._underlined(text, "─") if level == 1 else self._prose(text, "bold")
+            case Paragraph(text, "code"):
+                return [[("  " + self.clean(line), _TONES["code"])] for line in text.split("\n")]
+            case Paragraph(text, tone):
+                return self._prose(text, _TONES[tone], ("! " if tone == "warning" else "", "bold yellow"))
+            case Bullets(items):
+                return [line for item in items for line in self._prose(item, "", (self.clean("• "), ""))]
+            case Verdicts(items):
+                width = GAP + max((len(STATUS_WORDS[item.status]) for item in items), default=0)
+                marks = [(STATUS_WORDS[i.status].ljust(width), _STATUS_STYLES[i.status]) for i in items]
+                return [
+                    line
+                    for item, mark in zip(items, marks, strict=True)
+                    for line in self._prose(f"{item.title}: {item.text}", "", mark)
+                ]
+            case Table():
+                return self._table(block)
+        return []
+
+    def _prose(self, text: str, style: str, mark: tuple[str, str] = ("", "")) -> list[Line]:
+        hang = len(mark[0])
+        lines = _wrapped(self.clean(text), min(self.width, PROSE_WIDTH) - hang) if text else []
+        return [[(" " * hang, "") if i else mark, (line, style)] for i, line in enumerate(lines)]
+
+    def _underlined(self, text: str, rule: str) -> list[Line]:
+        length = min(cell_len(self.clean(text)), self.width, PROSE_WIDTH)
+        return [*self._prose(text, "bold"), [(self.clean(rule) * length, "dim")]]
+
+    def _table(self, table: Table) -> list[Line]:
+        columns = columns_of(table, self.clean)
+        texts, least, wanted = [], [], []
+        for i, column in enumerate(columns):
+            if column.numeric:
+                indents, full = aligned(column.texts, cell_len)
+                cells = [
+                    (" " * int(indent) + text).ljust(int(full))
+                    for indent, text in zip(indents, column.texts, strict=True)
+                ]
+                narrow = full
+            else:
+                cells = list(column.texts)
+                full = max(map(cell_len, cells), default=0) + 2 * (i == 0)
+                narrow = min(full, 20)
+            texts.append(cells)
+            least.append(GAP + max(narrow, min(20, _longest_word(column.title)), 1))
+            wanted.append(max(least[-1], GAP + full, GAP + min(cell_len(column.title), 24)))
+        lines = self._prose(table.caption, "bold")
+        for number, part in enumerate(panels(columns, least, self.width + GAP) if columns else []):
+            widths = fitted([least[i] for i in part], [wanted[i] for i in part], self.width + GAP)
+            inner = [int(width) - GAP for width in widths]
+            rule = [(self.clean("─") * (sum(inner) + GAP * (len(inner) - 1)), "dim")]
+            lines += self._prose("(continued)", "dim") if number else []
+            lines += [rule, *self._header(table, [columns[i] for i in part], inner), rule]
+            lines += [*_body(table, columns, texts, dict(zip(part, inner, strict=True))), rule]
+        return lines + [line for note in table.notes for line in self._prose(note, "dim")]
+
+    def _header(self, table: Table, columns: Sequence[Column], widths: Sequence[int]) -> Iterator[Line]:
+        upper, start = [], 0
+        for title, covered in upper_header(table, columns):
+            width = sum(widths[start : start + covered]) + GAP * (covered - 1)
+            lines = [*_wrapped(self.clean(title), width), self.clean("─") * width] if title else []
+            upper.append(([_padded(line, width, True) for line in lines], width))
+            start += covered
+        lower = [
+            ([_padded(line, width, column.numeric) for line in _wrapped(column.title, width)], width)
+            for column, width in zip(columns, widths, strict=True)
+        ]
+        for cells in upper, lower:
+            for i in range(-max((len(lines) for lines, _ in cells), default=0), 0):
+                row = [lines[i] if -i <= len(lines) else " " * width for lines, width in cells]
+                yield [((" " * GAP).join(row), "bold")]
+
+
+def _body(
+    table: Table, columns: Sequence[Column], texts: Sequence[Sequence[str]], widths: dict[int, int]
+) -> Iterator[Line]:
+    for r, row in enumerate(table.rows):
+        cells = []
+        for i, width in widths.items():
+            indent = "  " if row.indent and i == 0 else ""
+            lines = [texts[i][r]] if columns[i].numeric else _wrapped(texts[i][r], width - len(indent))
+            cell = row.cells[i] if i < len(row.cells) else None
+            style = f"#000000 on {shade(shade_step(cell.value))}" if isinstance(cell, Shaded) else ""
+            padded = [_padded(indent + line, width, columns[i].numeric) for line in lines]
+            cells.append((padded, width, style or ("bold" if row.strong else "")))
+        for k in range(max(len(lines) for lines, _, _ in cells)):
+            pieces = [(lines[k], style) if k < len(lines) else (" " * w, "") for lines, w, style in cells]
+            yield [part for piece in pieces for part in ((" " * GAP, ""), piece)][1:]
