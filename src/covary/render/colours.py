@@ -19,6 +19,9 @@ def shade_step(value: float | None) -> int:
 
 def shade(step: int) -> str:
     """A cell's background, always light enough for black text."""
-    strength = 0.6 * abs(step) / SHADES
-    full = bytes.fromhex((POSITIVE if step > 0 else NEGATIVE)[1:])
-    return "#" + bytes(round(255 + strength * (part - 255)) for part in full).hex()
+    return tinted(POSITIVE if step > 0 else NEGATIVE, 0.6 * abs(step) / SHADES)
+
+
+def tinted(colour: str, strength: float) -> str:
+    """The colour mixed with white: 0 is white, and 1 the colour itself."""
+    return "#" + bytes(round(255 + strength * (part - 255)) for part in bytes.fromhex(colour[1:])).hex()

@@ -9,7 +9,7 @@ from covary.document.blocks import Table
 from covary.render.text import printable
 
 _WHOLE_PART = re.compile(r"[<>≤≥]?[−+-]?\d+(?:,\d{3})*")
-_NUMERIC_TEXT = re.compile(r"[<>≤≥]?[−+-]?\d(?:[\d\s.,;%/()\[\]±−–*†+-]|to|of|e(?=[−+-]))*")
+_NUMERIC_TEXT = re.compile(r"[<>≤≥]?[−+-]?\d(?:[\d\s.,;%/()\[\]±−–*†+-]|to|of|[×∞⁻⁰¹²³⁴⁵⁶⁷⁸⁹])*")
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,18 @@
 """The report as lines of text. Only words wrap: a table too wide for the window is split into parts."""
 
+import re
 import sys
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from rich.cells import cell_len, chop_cells
+from rich.cells import cell_len
 
 from covary.document.blocks import Block, Bullets, Document, Heading, Paragraph, Table, Verdicts
 from covary.document.values import Shaded
 from covary.render.colours import shade, shade_step
 from covary.render.grid import Column, aligned, columns_of, fitted, panels, upper_header
-from covary.render.text import STATUS_WORDS, printable
+from covary.render.text import STATUS_WORDS, printable, wrapped
 
 Line = list[tuple[str, str]]  # pieces of text, each with a Rich style
 
@@ -20,13 +21,14 @@ PROSE_WIDTH = 100
 GAP = 2
 _TONES = {"plain": "", "lead": "bold", "note": "dim", "warning": "yellow", "code": "cyan"}
 _STATUS_STYLES = {"pass": "green", "warn": "bold yellow", "fail": "bold red", "not-applicable": "dim"}
+_POWER = re.compile("×10([⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+)")
 _ASCII = {
     **dict.fromkeys("−–—─•", "-"),
     **dict.fromkeys("‘’′", "'"),
     **dict.fromkeys("“”", '"'),
-    **{"═": "=", "×": "x", "·": "*", "≥": ">=", "≤": "<=", "≠": "!=", "≈": "~", "±": "+/-", "√": "sqrt"},
-    **{"→": "->", "←": "<-", "↔": "<->", "∞": "infinity", "µ": "u", "μ": "u", "β": "beta", "χ": "chi"},
-    **{"ρ": "rho", "τ": "tau", "α": "alpha", "θ": "theta"},
+    "═": "=", "×": "*", "·": "*", "≥": ">=", "≤": "<=", "≠": "!=", "≈": "~", "±": "+/-", "√": "sqrt",
+    "→": "->", "←": "<-", "↔": "<->", "∞": "infinity", "µ": "u", "μ": "u", "β": "beta", "χ": "chi",
+    "ρ": "rho", "τ": "tau", "α": "alpha", "θ": "theta",
 }
 
 
@@ -66,19 +68,18 @@ def _cleaner(encoding: str) -> Callable[[str], str]:
         bare = unicodedata.normalize("NFKD", character).encode("ascii", "ignore").decode()
         return _ASCII.get(character, bare or "?")
 
-    return lambda text: printable(text) if text.isascii() else "".join(map(spelt, printable(text)))
+    def clean(text: str) -> str:
+        text = printable(text)
+        if text.encode(encoding, "ignore").decode(encoding) == text:
+            return text
+        text = _POWER.sub(lambda power: "e" + unicodedata.normalize("NFKC", power[1]), text)
+        return "".join(map(spelt, text))
+
+    return clean
 
 
 def _wrapped(text: str, width: int) -> list[str]:
-    if cell_len(text) <= width:
-        return [text]
-    lines: list[str] = []
-    for word in text.split(" "):
-        if lines and cell_len(lines[-1]) + 1 + cell_len(word) <= width:
-            lines[-1] += " " + word
-        elif word:
-            lines += [word] if any(map(str.isdigit, word)) else chop_cells(word, width)
-    return lines or [""]
+    return wrapped(text, width, cell_len)
 
 
 def _padded(text: str, width: int, centred: bool = False) -> str:

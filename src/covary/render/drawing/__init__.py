@@ -1,0 +1,1 @@
+"""Charts, laid out in points and drawn with Matplotlib."""

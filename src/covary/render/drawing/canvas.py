@@ -1,0 +1,135 @@
+"""A sheet to draw on, measured in points from its top left corner.
+
+Charts place their own axes and text. Matplotlib's Axes and layout engine would take five times as long,
+and cannot wrap a label or size a figure to its content.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.collections import PolyCollection
+from matplotlib.font_manager import FontProperties
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
+from matplotlib.textpath import text_to_path
+from numpy.typing import ArrayLike
+
+from covary.render.colours import INK
+from covary.render.text import printable, wrapped
+
+SIZE = 9.0
+SMALL = 8.0
+LEADING = 1.2
+MARKERS = "osD^vPX*"
+DASHES = (0, (4, 2.5))
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+@cache
+def _advance(character: str) -> float:
+    font = FontProperties(size=100)
+    return float(text_to_path.get_text_width_height_descent(character, font, ismath=False)[0]) / 100
+
+
+def text_width(text: str, size: float = SIZE) -> float:
+    return size * sum(map(_advance, text))
+
+
+def widest(lines: Sequence[str], size: float = SIZE) -> float:
+    return max((text_width(line, size) for line in lines), default=0)
+
+
+def lines_of(text: str, width: float, size: float = SIZE) -> list[str]:
+    return wrapped(printable(text), width, lambda part: text_width(part, size)) if text else []
+
+
+def height_of(lines: Sequence[str], size: float = SIZE) -> float:
+    return len(lines) * size * LEADING
+
+
+@dataclass
+class Canvas:
+    width: float
+    height: float = 0
+    artists: list[tuple[Artist, Box | None]] = field(default_factory=list)
+    clip: Box | None = None  # for what is added from now on
+
+    def add(self, artist: Artist) -> None:
+        self.artists.append((artist, self.clip))
+
+    def text(
+        self,
+        x: float,
+        y: float,
+        lines: str | Sequence[str],
+        align: str = "left",
+        size: float = SIZE,
+        turn: float = 0,
+        **style: Any,
+    ) -> None:
+        """Lines whose middle is at `y`, turned anticlockwise about (x, y) by `turn` degrees."""
+        lines = [printable(lines)] if isinstance(lines, str) else lines
+        style = {"color": INK, "size": size, "ha": align, "rotation": turn, **style}
+        for i, line in enumerate(lines):
+            drop = size * (0.35 + LEADING * (i - (len(lines) - 1) / 2))
+            at = x + drop * np.sin(np.radians(turn)), y + drop * np.cos(np.radians(turn))
+            self.add(Text(*at, line, rotation_mode="anchor", parse_math=False, **style))
+
+    def line(self, x: ArrayLike, y: ArrayLike, colour: str = INK, width: float = 0.7, **style: Any) -> None:
+        self.add(Line2D(x, y, color=colour, linewidth=width, solid_capstyle="butt", **style))
+
+    def segments(self, x: ArrayLike, y: ArrayLike, colour: str = INK, width: float = 0.7) -> None:
+        """Separate strokes. `x` and `y` each hold the strokes' starts, then their ends."""
+        xs, ys = (np.insert(1.0 * ends, 2, np.nan, axis=0).T.ravel() for ends in np.broadcast_arrays(x, y))
+        self.line(xs, ys, colour, width)
+
+    def markers(self, x: ArrayLike, y: ArrayLike, colour: Any, size: float, shape: int, **style: Any) -> None:
+        marker = MARKERS[shape % len(MARKERS)]
+        self.add(Line2D(x, y, ls="", marker=marker, color=colour, ms=size, mew=0, **style))
+
+    def polygons(self, corners: Any, colours: Any, **style: Any) -> None:
+        self.add(PolyCollection(corners, facecolors=colours, **{"linewidths": 0, **style}))
+
+    def rectangles(self, box: Sequence[ArrayLike], colours: Any, **style: Any) -> None:
+        """`box` holds the left, top, right and bottom of one rectangle or of many."""
+        left, top, right, bottom = (side.ravel() for side in np.broadcast_arrays(*box))
+        corners = np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
+        self.polygons(corners.transpose(2, 0, 1), colours, **style)
+
+    def arrowhead(self, tip: ArrayLike, origin: ArrayLike, colour: str, length: float = 6) -> None:
+        """A head at `tip`, pointing away from `origin`."""
+        along = np.subtract(tip, origin)
+        along = along * length / np.hypot(*along)
+        base, across = np.subtract(tip, along), 0.38 * np.array([-along[1], along[0]])
+        self.polygons([[tip, base + across, base - across]], colour)
+
+    def title(self, text: str) -> None:
+        """Add a panel's title below what is there."""
+        lines = lines_of(text, 0.9 * self.width)
+        self.text(0, self.height + height_of(lines) / 2, lines, weight="bold")
+        self.height += height_of(lines) + 4 * bool(lines)
+
+    def legend(self, labels: Sequence[str], left: float) -> list[tuple[float, float]]:
+        """Add rows of labels below what is there, and return where the centre of each one's key belongs."""
+        key, x, places, tallest = 20, left, [], 0.0
+        for label in labels:
+            lines = lines_of(label, self.width - left - key, SMALL)
+            width = key + widest(lines, SMALL)
+            if x > left and x + width > self.width:
+                x, self.height, tallest = left, self.height + tallest + 2, 0
+            middle = self.height + height_of(lines, SMALL) / 2
+            self.text(x + key, middle, lines, size=SMALL)
+            places.append((x + 8, middle))
+            x, tallest = x + width + 10, max(tallest, height_of(lines, SMALL))
+        self.height += tallest + 4 * bool(labels)
+        return places

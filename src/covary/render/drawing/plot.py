@@ -1,0 +1,174 @@
+"""Points, lines and bars on two axes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.colors import to_rgb
+
+from covary.document.charts import Bars, Guide, Line, Plot, Points
+from covary.numeric.arrays import Floats
+from covary.render.colours import MUTED, series_colour
+from covary.render.drawing.canvas import DASHES, SMALL, Box, Canvas, height_of, lines_of, widest
+from covary.render.drawing.scales import TICK, Scale, extent, horizontal_axis, ticks_between
+from covary.render.drawing.thinning import occupied_cells, tallest_bars, visible_vertices
+
+Mark = Points | Line | Bars | Guide
+MANY = 2000  # beyond this, points are drawn by cell and stored as pixels
+
+
+def left_margin(plot: Plot, width: float) -> float:
+    """The room that the vertical axis needs. Panels share the largest, so that their axes line up."""
+    ticks = ticks_between(_limits(plot)[1], 6, plot.log_y)
+    label = height_of(lines_of(plot.y_label, _axes_height(width) + 10))
+    names = [line for name, _ in plot.below for line in lines_of(name, 90, SMALL)]
+    return max(label + 5 + widest([text for _, text in ticks], SMALL) + 2 + TICK, widest(names, SMALL) + 14)
+
+
+def draw_plot(plot: Plot, width: float, left: float) -> Canvas:
+    canvas = Canvas(width)
+    canvas.title(plot.title)
+    keyed = list({mark.label: mark for mark in plot.marks if mark.label}.values())
+    for mark, (x, y) in zip(keyed, canvas.legend([mark.label for mark in keyed], left), strict=True):
+        _key(canvas, mark, x, y)
+    top = canvas.height + 4
+    box = Box(left, top, width - 12, top + _axes_height(width))
+    x_limits, y_limits = _limits(plot)
+    across, up = Scale(x_limits, box.left, box.right), Scale(y_limits, box.bottom, box.top, plot.log_y)
+
+    canvas.clip = Box(box.left - 3, box.top - 3, box.right + 3, box.bottom + 3)
+    for mark in sorted(plot.marks, key=lambda mark: (Bars, Points, Guide, Line).index(type(mark))):
+        _mark(canvas, mark, across, up, box)
+    canvas.clip = None
+
+    ticks = ticks_between(y_limits, 6, plot.log_y)
+    places = up([value for value, _ in ticks])
+    canvas.line([left, left], [box.top, box.bottom])
+    canvas.segments([[left - TICK], [left]], [places, places])
+    for y, (_, text) in zip(places, ticks, strict=True):
+        canvas.text(left - TICK - 2, y, text, "right", SMALL)
+    label = lines_of(plot.y_label, box.bottom - box.top + 10)
+    x = left - TICK - 7 - widest([text for _, text in ticks], SMALL) - height_of(label) / 2
+    canvas.text(x, (box.top + box.bottom) / 2, label, "center", turn=90)
+    canvas.height = box.bottom
+    horizontal_axis(canvas, across, plot.x_ticks or across.ticks(), plot.x_label)
+    _rows_below(canvas, plot, across)
+    return canvas
+
+
+def _axes_height(width: float) -> float:
+    return 0.62 * width
+
+
+def _limits(plot: Plot) -> tuple[tuple[float, float], tuple[float, float]]:
+    xs: list[Floats] = [np.array([value for value, _ in plot.x_ticks])]
+    ys: list[Floats] = []
+    for mark in plot.marks:
+        if isinstance(mark, Guide):
+            xs.append(np.array([mark.x], dtype=float))
+            ys.append(np.array([mark.y], dtype=float))
+        elif isinstance(mark, Bars):
+            xs += [np.subtract(mark.x, mark.width / 2), np.add(mark.x, mark.width / 2)]
+            ys += [mark.height, np.zeros(1)]
+        else:
+            xs.append(mark.x)
+            ys += [values for values in (mark.y, mark.low, mark.high) if values is not None]
+    low, high = plot.y_limits or extent(ys, plot.log_y)
+    bars = [mark for mark in plot.marks if isinstance(mark, Bars)]
+    if bars and not (plot.y_limits or plot.log_y) and not any(np.less(y, 0).any() for y in ys):
+        low = 0  # bars stand on the axis
+    return _opened(plot.x_limits or extent(xs)), _opened((low, high))
+
+
+def _opened(limits: tuple[float, float]) -> tuple[float, float]:
+    return limits if limits[0] != limits[1] and np.isfinite(limits).all() else extent([limits])
+
+
+def _key(canvas: Canvas, mark: Mark, x: float, y: float) -> None:
+    match mark:
+        case Points():
+            canvas.markers([x], [y], series_colour(mark.series), 4.5, mark.series)
+        case Bars():
+            canvas.rectangles((x - 6, y - 3.5, x + 6, y + 3.5), series_colour(mark.series), alpha=0.6)
+        case _:
+            _stroke(canvas, mark, np.array([x - 8, x + 8]), np.array([y, y]))
+
+
+def _stroke(canvas: Canvas, mark: Line | Guide, x: Floats, y: Floats) -> None:
+    if isinstance(mark, Guide):
+        canvas.line(x, y, MUTED, 0.7, linestyle=DASHES)
+    else:
+        canvas.line(x, y, series_colour(mark.series), 1.4, linestyle=DASHES if mark.dashed else "-")
+
+
+def _mark(canvas: Canvas, mark: Mark, across: Scale, up: Scale, box: Box) -> None:
+    if isinstance(mark, Guide):
+        along = np.linspace(*across.limits, 50 if up.log else 2)
+        x = along if mark.x is None else np.full(2, mark.x)
+        y = np.array(up.limits) if mark.x is not None else x if mark.y is None else np.full_like(x, mark.y)
+        _stroke(canvas, mark, across(x), up(y))
+    elif isinstance(mark, Bars):
+        _bars(canvas, mark, across, up, box)
+    else:
+        places = [across(mark.x), up(mark.y)]
+        if mark.low is not None and mark.high is not None:
+            places += [np.clip(up(limit), box.top - 9, box.bottom + 9) for limit in (mark.low, mark.high)]
+        if isinstance(mark, Line):
+            _line(canvas, mark, places)
+        else:
+            _points(canvas, mark, places, box)
+
+
+def _bars(canvas: Canvas, bars: Bars, across: Scale, up: Scale, box: Box) -> None:
+    x, y, ground = across(bars.x), up(bars.height), min(float(up(0)), box.bottom)
+    half = float(across(bars.width) - across(0)) / 2
+    colour = series_colour(bars.series)
+    if half > 0.75:
+        canvas.rectangles((x - half, y, x + half, ground), colour, alpha=0.6, lw=0.5, edgecolors="white")
+    else:
+        x, y = tallest_bars(x, y, ground)
+        canvas.segments([x, x], [y, np.full_like(y, ground)], colour, max(0.6, 1.6 * half))
+
+
+def _line(canvas: Canvas, line: Line, places: Sequence[Floats]) -> None:
+    kept = visible_vertices(places)
+    x, *ys = (values[kept] for values in places)
+    if line.steps:
+        x, ys = np.repeat(x, 2)[1:], [np.repeat(y, 2)[:-1] for y in ys]
+    if len(ys) == 3:
+        whole = np.isfinite(x + ys[1] + ys[2])
+        lower, upper = (np.column_stack([x, y])[whole] for y in ys[1:])
+        canvas.polygons([np.vstack([lower, upper[::-1]])], series_colour(line.series), alpha=0.18)
+    _stroke(canvas, line, x, ys[0])
+
+
+def _points(canvas: Canvas, points: Points, places: Sequence[Floats], box: Box) -> None:
+    x, y, *limits = places
+    colour = series_colour(points.series)
+    if limits:
+        canvas.segments([x, x], limits, colour, 0.9)
+    if len(x) <= MANY:
+        size, alpha = (4.5, 0.9) if len(x) <= 40 else (3.4, 0.6) if len(x) <= 500 else (2.6, 0.45)
+        canvas.markers(x, y, colour, size, points.series, alpha=alpha)
+        return
+    # Every occupied cell gets a full dot, so that a lone outlier shows; fuller cells are darker.
+    x, y, counts = occupied_cells(x, y, box)
+    levels = np.round(7 * np.log(counts) / np.log(counts.max(initial=8)))
+    for level in np.unique(levels):
+        rgb = np.array(to_rgb(colour))
+        tint = 0.45 - level / 7
+        shade = rgb + tint * (1 - rgb if tint > 0 else rgb)
+        chosen = levels == level
+        canvas.markers(x[chosen], y[chosen], tuple(shade), 2.4, points.series, rasterized=True)
+
+
+def _rows_below(canvas: Canvas, plot: Plot, across: Scale) -> None:
+    if plot.below_title:
+        canvas.text(0, canvas.height + 7, plot.below_title, size=SMALL, weight="bold")
+        canvas.height += 14
+    for name, texts in plot.below:
+        lines = lines_of(name, 90, SMALL) or [""]
+        middle = canvas.height + height_of(lines, SMALL) / 2
+        canvas.text(0, middle, lines, size=SMALL)
+        for (value, _), text in zip(plot.x_ticks, texts, strict=False):
+            canvas.text(float(across(value)), middle, text, "center", SMALL)
+        canvas.height += height_of(lines, SMALL) + 2
