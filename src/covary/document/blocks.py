@@ -43,6 +43,7 @@ class Table:
     notes: Sequence[str] = ()
     spans: Sequence[tuple[str, int]] = ()  # an upper header: each title with the columns that it covers
     paper: bool = False  # belongs in the manuscript; the first such table is the main one
+    cited_in: int | None = None  # which of Document.results cites it; otherwise a closing sentence does
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ class Figure:
     caption: str
     charts: Callable[[], Sequence[Chart]]
     paper: bool = False
+    cited_in: int | None = None
 
 
 Block = Heading | Paragraph | Bullets | Table | Verdicts | Figure

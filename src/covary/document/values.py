@@ -124,7 +124,8 @@ class Interval:
     decimals: int | None = None
 
     @cached_property
-    def _texts(self) -> list[str]:
+    def texts(self) -> list[str]:
+        """The estimate and its two limits."""
         scale = 100 if self.percent else 1
         numbers = [scale * _known(number) for number in (self.value, self.low, self.high)]
         largest = max((abs(number) for number in numbers if math.isfinite(number)), default=0)
@@ -150,11 +151,11 @@ class Interval:
 
     @property
     def point(self) -> str:
-        return self._texts[0]
+        return self.texts[0]
 
     @property
     def limits(self) -> str:
-        _, low, high = self._texts
+        _, low, high = self.texts
         return UNDEFINED if low == high == UNDEFINED else f"{low} to {high}"
 
     def stated(self, confidence: float) -> str:

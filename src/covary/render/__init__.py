@@ -1,8 +1,10 @@
 """A Document in each format. A format's libraries load only when it is asked for."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from covary.document.blocks import Document, Figure
 from covary.errors import CovaryError, listed
@@ -38,8 +40,7 @@ def save(document: Document, path: Path, inputs: Sequence[Path] = ()) -> list[Pa
 
 def to_bytes(document: Document, ending: str) -> bytes:
     """A report as one file, for an ending such as ".docx". Markdown and LaTeX then have no pictures."""
-    module = import_module(f"covary.render.{REPORT_FORMATS[_known(ending, tuple(REPORT_FORMATS))]}")
-    content: bytes = module.render(document)
+    content: bytes = _format(ending).render(document)
     return content
 
 
@@ -56,8 +57,24 @@ def _known(ending: str, endings: Sequence[str] = (*REPORT_FORMATS, *FIGURE_ENDIN
 
 def _files(document: Document, path: Path) -> dict[str, bytes]:
     ending = path.suffix.lower()
+    figures = sorted(figures_of(document), key=lambda figure: not figure.paper)
     if ending in FIGURE_ENDINGS:
-        from covary.render.figures import picture
-
-        return {f"{path.stem}-{f.name}{ending}": picture(f, ending).content for f in figures_of(document)}
+        if not figures:
+            raise CovaryError(f"This report has no figure to save as {ending}. Save it as .html or .docx.")
+        names = {figure.name: f"{path.stem}-{figure.name}{ending}" for figure in figures}
+        return _pictures(figures, {**names, figures[0].name: path.name}, ending)
+    if ending in _LINKED_PICTURES:
+        stem, kind = re.sub(r"[^\w-]", "_", path.stem), _LINKED_PICTURES[ending]
+        names = {figure.name: f"{stem}-{figure.name}{kind}" for figure in figures}
+        return {path.name: _format(ending).render(document, names), **_pictures(figures, names, kind)}
     return {path.name: to_bytes(document, ending)}
+
+
+def _pictures(figures: Sequence[Figure], names: Mapping[str, str], ending: str) -> dict[str, bytes]:
+    from covary.render.figures import picture
+
+    return {names[figure.name]: picture(figure, ending).content for figure in figures}
+
+
+def _format(ending: str) -> ModuleType:
+    return import_module(f"covary.render.{REPORT_FORMATS[_known(ending, tuple(REPORT_FORMATS))]}")

@@ -101,15 +101,20 @@ def _drawn(chart: Forest | HeatMap | Diagram) -> Canvas:
 
 
 def _composed(rows: Sequence[Sequence[Canvas]]) -> matplotlib.figure.Figure:
-    heights = [max(canvas.height for canvas in row) + GUTTER for row in rows]
+    anchors = [max(canvas.anchor for canvas in row) for row in rows]
+    heights = [
+        max(anchor - canvas.anchor + canvas.height for canvas in row) + GUTTER
+        for row, anchor in zip(rows, anchors, strict=True)
+    ]
     width = max((sum(canvas.width + GUTTER for canvas in row) for row in rows), default=GUTTER) - GUTTER
     height = max(0, sum(heights) - GUTTER)
     sheet = matplotlib.figure.Figure(((width + 2 * MARGIN) / 72, (height + 2 * MARGIN) / 72))
     top = height + MARGIN
-    for row, row_height in zip(rows, heights, strict=True):
+    for row, anchor, row_height in zip(rows, anchors, heights, strict=True):
         left = MARGIN
         for canvas in row:
-            transform = Affine2D().scale(1, -1).translate(left, top).scale(1 / 72) + sheet.dpi_scale_trans
+            corner = left, top - anchor + canvas.anchor
+            transform = Affine2D().scale(1, -1).translate(*corner).scale(1 / 72) + sheet.dpi_scale_trans
             for artist, clip in canvas.artists:
                 artist.set_transform(transform)
                 artist.set_zorder(1)  # in the order drawn

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, groupby
 
 from covary import __version__
 from covary.document.blocks import Block, Bullets, Document, Figure, Heading, Paragraph, Table, Verdicts
+from covary.errors import listed
 from covary.render.text import STATUS_WORDS
 
 
@@ -31,10 +32,11 @@ def methods_of(document: Document) -> list[str]:
     return [*first, f"{last} Analyses were done with covary, version {__version__}."]
 
 
-def manuscript(document: Document) -> list[Part]:
+def manuscript(document: Document, with_figures: bool = True) -> list[Part]:
     """Methods, Results, the paper's tables and its figures; then the rest of the report as an appendix."""
-    tables = [block for block in document.blocks if isinstance(block, Table) and block.paper]
-    figures = [block for block in document.blocks if isinstance(block, Figure) and block.paper]
+    blocks = [block for block in document.blocks if with_figures or not isinstance(block, Figure)]
+    tables = [block for block in blocks if isinstance(block, Table) and block.paper]
+    figures = [block for block in blocks if isinstance(block, Figure) and block.paper]
     paper = [
         *(Numbered(f"Table {i}", table) for i, table in enumerate(tables, 1)),
         *(Numbered(f"Figure {i}", figure) for i, figure in enumerate(figures, 1)),
@@ -43,11 +45,31 @@ def manuscript(document: Document) -> list[Part]:
     if document.methods:
         parts += [Heading("Methods"), *map(Paragraph, methods_of(document))]
     if document.results or paper:
-        parts += [Heading("Results"), *map(Paragraph, document.results), *paper]
-    rest = _rest(document.blocks, paper, appendix=bool(parts))
+        parts += [Heading("Results"), *map(Paragraph, _citing(document.results, paper)), *paper]
+    rest = _rest(blocks, paper, appendix=bool(parts))
     if parts and rest:
         parts += [NewPage(), Heading("Appendix: the full report")]
     return parts + rest + ([Paragraph(document.provenance, "note")] if document.provenance else [])
+
+
+def _citing(results: Sequence[str], paper: Sequence[Numbered]) -> list[str]:
+    """The Results paragraphs, which cite every table and figure, as journals require."""
+    paragraphs = []
+    for i, text in enumerate(results):
+        cited = _named([numbered for numbered in paper if numbered.item.cited_in == i])
+        paragraphs.append(f"{text.removesuffix('.')} ({cited})." if cited else text)
+    if paragraphs and (rest := _named([numbered for numbered in paper if numbered.item.cited_in is None])):
+        paragraphs[-1] += f" Details are given in {rest}."
+    return paragraphs
+
+
+def _named(items: Sequence[Numbered]) -> str:
+    """As a sentence names them: "Tables 1 and 2 and Figure 1"."""
+    names = []
+    for kind, run in groupby((numbered.label.split() for numbered in items), lambda words: words[0]):
+        numbers = [number for _, number in run]
+        names.append(f"{kind}{'s' * (len(numbers) > 1)} {listed(numbers, most=len(numbers))}")
+    return " and ".join(names)
 
 
 def _rest(blocks: Sequence[Block], paper: Sequence[Numbered], appendix: bool) -> list[Part]:

@@ -30,7 +30,7 @@ def draw_plot(plot: Plot, width: float, left: float) -> Canvas:
     keyed = list({mark.label: mark for mark in plot.marks if mark.label}.values())
     for mark, (x, y) in zip(keyed, canvas.legend([mark.label for mark in keyed], left), strict=True):
         _key(canvas, mark, x, y)
-    top = canvas.height + 4
+    top = canvas.anchor = canvas.height + 4
     box = Box(left, top, width - 12, top + _axes_height(width))
     x_limits, y_limits = _limits(plot)
     across, up = Scale(x_limits, box.left, box.right), Scale(y_limits, box.bottom, box.top, plot.log_y)

@@ -50,6 +50,8 @@ def _boxes(layers: Layers, sizes: Sequence[Size], labels: Sequence[Size | None],
 
     def apart(a: int, b: int) -> float:
         gap = between_boxes if min(a, b) < count else 10 + label_height
+        if [a, b] in layers.chains or [b, a] in layers.chains:
+            gap = max(gap, 34 + label_height)
         return float((tall[a] + tall[b]) / 2 + spread * gap)
 
     y = heights(layers, apart)
@@ -70,10 +72,22 @@ def _middle(box: Box) -> float:
     return (box.top + box.bottom) / 2
 
 
+def _stacked(layers: Layers, chain: Sequence[int]) -> bool:
+    """Whether a link joins a box to the one directly above or below it."""
+    column = layers.columns[layers.column_of[chain[0]]]
+    return chain[-1] in column and abs(column.index(chain[0]) - column.index(chain[-1])) == 1
+
+
 def _ports(layers: Layers, boxes: Sequence[Box]) -> Mapping[tuple[int, int], tuple[float, float]]:
     """Where each (link, end) meets its box: spread along a side, in the order in which the links leave."""
     sides: dict[tuple[int, bool], list[tuple[float, int, int]]] = defaultdict(list)
+    ports = {}
     for i, chain in enumerate(layers.chains):
+        if _stacked(layers, chain):
+            upper, lower = sorted((0, -1), key=lambda end: boxes[chain[end]].top)
+            x = (boxes[chain[0]].left + boxes[chain[0]].right) / 2
+            ports[i, upper], ports[i, lower] = (x, boxes[chain[upper]].bottom), (x, boxes[chain[lower]].top)
+            continue
         column = layers.column_of[chain[0]]
         within = column == layers.column_of[chain[-1]]
         for end, towards in (0, chain[1]), (-1, chain[-2]):
@@ -81,7 +95,6 @@ def _ports(layers: Layers, boxes: Sequence[Box]) -> Mapping[tuple[int, int], tup
             on_right = column > 0 if within else end == 0
             # An arc within a column takes the outermost place, and shorter arcs nest inside longer ones.
             sides[chain[end], on_right].append((1e9 / (rise or 1) if within else rise, i, end))
-    ports = {}
     for (node, on_right), members in sides.items():
         box = boxes[node]
         step = min(1.5 * PORT, (box.bottom - box.top - 4) / len(members))
@@ -97,7 +110,7 @@ def _paths(layers: Layers, boxes: Sequence[Box], real: Sequence[Box]) -> list[Fl
     for i, chain in enumerate(layers.chains):
         start, end = ports[i, 0], ports[i, -1]
         column = layers.column_of[chain[0]]
-        if column == layers.column_of[chain[-1]]:
+        if column == layers.column_of[chain[-1]] and not _stacked(layers, chain):
             reach = 18 + 0.22 * abs(end[1] - start[1])
             x = start[0] + min(reach, 32) if column else start[0] - reach
             paths.append(_smoothed([start, (x, start[1]), (x, end[1]), end]))

@@ -1,0 +1,118 @@
+"""Fitting tables and pictures to a printed A4 page set in Times. Lengths are in points."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from covary.document.blocks import Table
+from covary.render.grid import Column, aligned, columns_of, fitted, panels
+
+PAGE = (595.3, 841.9)
+MARGIN = 65.0
+PORTRAIT, LANDSCAPE = (side - 2 * MARGIN for side in PAGE)
+PADDING = 4.0  # on each side of a cell
+LEVEL_INDENT = 10.0
+_KEPT_TOGETHER = 20  # rows: a shorter table never breaks across pages
+_BOLD = 1.08
+_NARROWEST_TEXT = 11  # ems: a column of words wraps, but not into a ribbon
+_EMS = {
+    **dict.fromkeys(" .,", 0.25),
+    **dict.fromkeys("ijlt:;/'|", 0.28),
+    **dict.fromkeys("()[]-frI⁻⁰¹²³⁴⁵⁶⁷⁸⁹", 0.34),
+    **dict.fromkeys("acesz", 0.45),
+    **dict.fromkeys("−+<>=×±≤≥", 0.564),
+    **dict.fromkeys("mw%∞", 0.8),
+    **dict.fromkeys("MW—", 0.95),
+}
+
+
+@dataclass(frozen=True)
+class SetColumn:
+    column: Column
+    width: float  # with its padding
+    indents: Sequence[float]  # of each row's text, which line up the numbers and centre them as a block
+
+
+@dataclass(frozen=True)
+class SetTable:
+    landscape: bool
+    size: float  # of the type
+    parts: Sequence[Sequence[SetColumn]]  # several, if no page is wide enough
+
+
+def set_table(table: Table) -> SetTable:
+    """Upright if the table fits in readable type, otherwise turned, and otherwise split."""
+    columns = columns_of(table)
+    ems = [_measured(column) for column in columns]
+    for room, size in (
+        (PORTRAIT, 10),
+        (PORTRAIT, 9),
+        (PORTRAIT, 8.5),
+        (LANDSCAPE, 10),
+        (LANDSCAPE, 9),
+        (LANDSCAPE, 8),
+    ):
+        least = [size * em.least + 2 * PADDING + 1 for em in ems]
+        if sum(least) <= room:
+            break
+    wanted = [size * em.wanted + 2 * PADDING + 1 for em in ems]
+    parts = []
+    for part in panels(columns, least, room):
+        widths = fitted([least[i] for i in part], [wanted[i] for i in part], room)
+        spare = min(36, max(0, room - sum(widths)) / len(part))
+        parts.append(
+            [
+                _set_column(table, columns[i], ems[i], width + spare, size, first=i == 0)
+                for i, width in zip(part, widths, strict=True)
+            ]
+        )
+    return SetTable(room == LANDSCAPE, size, parts)
+
+
+def stays_with_next(table: Table, r: int) -> bool:
+    """Whether a page must not end after this row."""
+    if r == len(table.rows) - 1:
+        return bool(table.notes)
+    return len(table.rows) <= _KEPT_TOGETHER or (table.rows[r + 1].indent and not table.rows[r].indent)
+
+
+def picture_width(width: float, height: float) -> float:
+    """A picture's natural width, or as much as fits on a page above its caption."""
+    return width * min(1, PORTRAIT / width, (LANDSCAPE - 90) / height)
+
+
+@dataclass(frozen=True)
+class _Ems:
+    least: float
+    wanted: float
+    block: float  # what the cells fill
+    indents: Sequence[float]
+
+
+def _em(character: str) -> float:
+    return 1 if unicodedata.east_asian_width(character) in "WF" else 0.7 if character.isupper() else 0.5
+
+
+def _ems(text: str) -> float:
+    return sum(_EMS.get(character) or _em(character) for character in text)
+
+
+def _measured(column: Column) -> _Ems:
+    title = _BOLD * _ems(column.title)
+    words = _BOLD * max(map(_ems, column.title.split(" ")))
+    if column.numeric:
+        indents, block = aligned(column.texts, _ems)
+        narrowest = block
+    else:
+        indents, block = [], 1 + _BOLD * max(map(_ems, column.texts), default=0)
+        longest = 1 + _BOLD * max((_ems(word) for text in column.texts for word in text.split()), default=0)
+        narrowest = min(block, max(_NARROWEST_TEXT, min(longest, 2 * _NARROWEST_TEXT)))
+    least = max(narrowest, min(words, _NARROWEST_TEXT), min(title / 3, _NARROWEST_TEXT))
+    return _Ems(least, max(least, block, min(title, _NARROWEST_TEXT)), block, indents)
+
+
+def _set_column(table: Table, column: Column, ems: _Ems, width: float, size: float, first: bool) -> SetColumn:
+    if not column.numeric:
+        return SetColumn(column, width, [LEVEL_INDENT * (first and row.indent) for row in table.rows])
+    margin = (width - 2 * PADDING - size * ems.block) / 2
+    return SetColumn(column, width, [margin + size * indent for indent in ems.indents])
