@@ -42,7 +42,7 @@ def _written(value: float, decimals: int, landmarks: Sequence[float] = (), noise
         decimals += 1
     if abs(value) >= _HUGE or (0 < abs(rounded) < 1e-4 and decimals > 6):
         digits = decimals - _decimals(value, 1)
-        mantissa, _, power = f"{abs(value):.{digits if 0 < digits < _MOST_DIGITS else 2}e}".partition("e")
+        mantissa, _, power = f"{abs(value):.{max(1, digits) if digits < _MOST_DIGITS else 2}e}".partition("e")
         text = f"{mantissa}×10{str(int(power)).translate(_RAISED)}"
     elif not rounded and decimals > 6:
         text = "0"
@@ -141,7 +141,7 @@ class Interval:
         def text(number: float) -> str:
             if self.ratio:
                 decimals = max(shared, _natural_decimals(number)) if fixed is None else shared
-                written = _written(number, decimals, (0, 1), _NOISE if number > 0.5 else 0)
+                written = _written(number, decimals if number else 0, (0, 1), _NOISE if number > 0.5 else 0)
             else:
                 bounds = () if fixed is None else _bounds(number, scale)
                 written = _written(number, shared, (0, *bounds), _NOISE * largest)

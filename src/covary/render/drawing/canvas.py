@@ -42,7 +42,7 @@ def _advance(character: str) -> float:
 
 
 def text_width(text: str, size: float = SIZE) -> float:
-    return size * sum(map(_advance, text))
+    return size * sum(map(_advance, printable(text)))
 
 
 def widest(lines: Sequence[str], size: float = SIZE) -> float:

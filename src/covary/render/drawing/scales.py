@@ -90,8 +90,11 @@ def horizontal_axis(canvas: Canvas, scale: Scale, ticks: Ticks, label: str) -> N
     room = float(np.diff(np.sort(places)).min(initial=scale.end - scale.start)) - 3
     texts = [printable(text) for _, text in ticks]
     if widest([word for text in texts for word in text.split()], SMALL) <= room:
-        labels = [lines_of(text, room, SMALL) for text in texts]
+        labels = [
+            lines_of(text, min(room, 2 * max(x, 20)), SMALL) for x, text in zip(places, texts, strict=True)
+        ]
         for x, lines in zip(places, labels, strict=True):
+            canvas.width = max(canvas.width, x + widest(lines, SMALL) / 2)
             canvas.text(x, y + TICK + 2 + height_of(lines, SMALL) / 2, lines, "center", SMALL)
         depth = max((height_of(lines, SMALL) for lines in labels), default=0)
     else:

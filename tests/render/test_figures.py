@@ -1,0 +1,144 @@
+import io
+from concurrent.futures import ThreadPoolExecutor
+from itertools import combinations
+
+import matplotlib
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from lxml import etree
+from PIL import Image
+from render.documents import SCATTER, charts_saying
+
+from covary.document.blocks import Figure
+from covary.document.charts import Bars, Forest, ForestRow, Guide, HeatMap, Line, Plot, Points
+from covary.document.values import Interval
+from covary.render.drawing.canvas import Box
+from covary.render.drawing.routes import covered, lay_out, overlap
+from covary.render.drawing.scales import Scale, extent
+from covary.render.drawing.thinning import occupied_cells, tallest_bars
+from covary.render.figures import picture
+
+
+def drawn(*charts, ending=".svg"):
+    return picture(Figure("name", "Caption", lambda: charts), ending).content
+
+
+def texts(*charts):
+    return [element.text for element in etree.fromstring(drawn(*charts)).iter("{*}text")]
+
+
+def pixels(*charts):
+    return np.asarray(Image.open(io.BytesIO(drawn(*charts, ending=".png"))).convert("RGB")).astype(int)
+
+
+def test_png_has_300_dpi_and_pdf_embeds_real_fonts():
+    assert Image.open(io.BytesIO(drawn(SCATTER, ending=".png"))).info["dpi"] == pytest.approx(
+        (300, 300), 1e-4
+    )
+    assert b"FontFile2" in drawn(SCATTER, ending=".pdf")
+
+
+@pytest.mark.parametrize("chart", charts_saying(r"$\é$ <中>"))
+def test_dollars_and_other_scripts_stay_text(chart):
+    assert r"$\é$ <中>" in texts(chart)
+
+
+@pytest.mark.parametrize(
+    "chart", charts_saying("Pression artérielle systolique à l'admission, " * 2 + "x" * 60)
+)
+def test_long_labels_stay_inside_the_picture(chart):
+    image = pixels(chart)
+    assert min(edge.min() for edge in (image[0], image[-1], image[:, 0], image[:, -1])) == 255
+
+
+def test_drawing_neither_reads_nor_changes_global_settings_and_is_safe_in_threads():
+    expected = drawn(SCATTER)
+    with matplotlib.rc_context({"text.usetex": True, "figure.facecolor": "black", "savefig.bbox": "tight"}):
+        with ThreadPoolExecutor(4) as pool:
+            assert set(pool.map(drawn, [SCATTER] * 8)) == {expected}
+        assert matplotlib.rcParams["text.usetex"]
+
+
+def test_a_million_points_stay_small_and_a_lone_outlier_shows():
+    x, y = np.random.default_rng(0).normal(size=(2, 1_000_000))
+    x[500], y[500] = 40, 40
+    along = np.sort(x)
+    assert len(drawn(Plot([Points(x, y), Line(along, along, along - 1, along + 1)]))) < 200_000
+    image = pixels(Plot([Points(x, y)]))
+    corner = image[: image.shape[0] // 4, -image.shape[1] // 4 :]
+    assert (corner[..., 2] - corner[..., 0] > 60).sum() > 40
+
+
+def test_thinning_counts_every_point_and_keeps_the_tallest_bar():
+    x, y = np.random.default_rng(1).uniform(10, 20, (2, 5000))
+    assert occupied_cells(x, y, Box(10, 10, 20, 20))[2].sum() == 5000
+    assert {y.min(), y.max()} <= set(tallest_bars(x, y, 15)[1])
+
+
+def test_a_point_is_drawn_at_the_ticks_of_its_values():
+    chart = Plot(
+        [Points(np.array([4.0]), np.array([100.0]))], x_limits=(0, 10), y_limits=(1, 1e5), log_y=True
+    )
+    svg = etree.fromstring(drawn(chart))
+    (point,) = svg.iter("{*}use")
+    labels = {element.text: element for element in svg.iter("{*}text")}
+    assert float(point.get("x")) == pytest.approx(float(labels["4"].get("x")))
+    assert float(point.get("y")) == pytest.approx(float(labels["100"].get("y")), abs=3)
+
+
+@given(st.floats(-12, 12), st.floats(-6, 3), st.booleans())
+def test_ticks_are_distinct_and_on_the_axis(power, spread, log):
+    scale = Scale(extent([[10**power, 10**power * (1 + 10**spread)]], log), 0, 300, log)
+    values, labels = zip(*scale.ticks(), strict=True)
+    assert len(set(labels)) == len(labels) >= 2
+    assert (np.abs(scale(values) - 150) <= 150.01).all()
+
+
+@pytest.mark.parametrize("values", [[], [np.nan], [3.0, 3.0], [0.0, 1.0, np.inf], [-1e300, 1e300]])
+@pytest.mark.parametrize("log_y", [False, True])
+def test_degenerate_data_still_gives_a_plot(values, log_y):
+    v = np.array(values)
+    marks = [Points(v, v, v, v), Line(v, v, v, v, steps=True), Bars(v, v, 1), Guide(), Guide(y=0)]
+    assert "Age" in texts(Plot(marks, "Age", log_y=log_y))
+
+
+def test_a_forest_prints_the_last_series_and_survives_unbounded_limits():
+    rows = [
+        ForestRow("Âge", [Interval(2, 1, 3, ratio=True), Interval(4, 0, np.inf, ratio=True)]),
+        ForestRow("None", remark="Reference"),
+        ForestRow("Lost", [None, Interval(None, None, None)]),
+    ]
+    found = texts(Forest(rows, "Odds ratio", True, ["Crude", "Adjusted"]))
+    assert {"Âge", "4.00 (0 to ∞)", "Reference", "1"} <= set(found)
+    assert "2.00 (1.00 to 3.00)" not in found
+
+
+def test_a_heat_map_names_each_of_100_variables():
+    names = [f"v{i}" for i in range(100)]
+    found = texts(HeatMap(np.eye(100), names, names))
+    assert all(found.count(name) == 2 for name in names)
+
+
+def test_a_mediator_makes_a_triangle():
+    layout = lay_out([(60, 26)] * 3, [(0, 1), (1, 2), (0, 2)], [True] * 3, [(30, 12)] * 3)
+    exposure, mediator, outcome = layout.boxes
+    assert exposure.top == pytest.approx(outcome.top, abs=0.5)
+    assert mediator.bottom < exposure.top
+    assert mediator.left - exposure.right == pytest.approx(outcome.left - mediator.right, abs=1)
+
+
+links = st.tuples(st.integers(0, 7), st.integers(0, 7)).filter(lambda link: link[0] != link[1])
+
+
+@given(
+    st.dictionaries(links, st.booleans(), max_size=14), st.lists(st.integers(30, 90), min_size=8, max_size=8)
+)
+def test_arrows_join_their_boxes_and_nothing_collides(arrows, widths):
+    layout = lay_out([(w, 26) for w in widths], list(arrows), list(arrows.values()), [(28, 12)] * len(arrows))
+    assert not any(overlap(a, b) for a, b in combinations([*layout.boxes, *layout.labels], 2))
+    for (source, target), path in zip(arrows, layout.paths, strict=True):
+        assert covered(path[:1], layout.boxes[source], 0.1).all()
+        assert covered(path[-1:], layout.boxes[target], 0.1).all()
+        assert not any(covered(path, box, -0.1).any() for box in layout.boxes)
