@@ -16,6 +16,7 @@ from render.documents import CONTROLS, MARKUP, ODDS, REPORT, saying, wide_table
 
 from covary import __version__
 from covary.document.blocks import Document, Paragraph, Row, Table
+from covary.document.values import Bracketed, Count, Number, Percent
 from covary.render import REPORT_FORMATS, save, to_bytes
 from covary.render.html import stylesheet, to_article, to_page
 from covary.render.latex_text import escaped
@@ -166,6 +167,18 @@ def test_csv_is_the_main_table_unrounded():
         ["Race", "", "", "", "", "", ""],
         ["Race: White", "96", "25", "Reference", "", "", ""],
         ["Race: Black", "26", "", "12.5", "1.5", "inf", "0.02"],
+    ]
+
+
+def test_two_numbers_in_a_cell_get_a_column_each():
+    rows = [
+        Row(["Age", Bracketed(Number(23.25), Number(5.5), "SD")]),
+        Row(["Smokers", Bracketed(Count(59), Percent(0.25), "%")]),
+    ]
+    assert csv_rows(Document("T", [Table("c", ["Name", "All"], rows)])) == [
+        ["Name", "All", "All (SD)", "All (%)"],
+        ["Age", "23.25", "5.5", ""],
+        ["Smokers", "59", "", "25"],
     ]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from covary.document.charts import Chart
-from covary.document.values import Count, Interval, Number, Percent, PValue, Shaded
+from covary.document.values import Bracketed, Count, Interval, Number, Percent, PValue, Shaded
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Bullets:
     items: Sequence[str]
 
 
-Cell = str | Number | Count | Percent | PValue | Interval | Shaded | None
+Cell = str | Number | Count | Percent | Bracketed | PValue | Interval | Shaded | None
 
 
 @dataclass(frozen=True)

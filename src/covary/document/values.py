@@ -91,6 +91,18 @@ class Percent:
 
 
 @dataclass(frozen=True)
+class Bracketed:
+    """Two numbers in one cell, "59 (31.2%)" or "23.2 (5.3)". Spreadsheets give each a column."""
+
+    first: Number | Count
+    second: Number | Percent
+    name: str  # of the second: "%", "SD"
+
+    def __str__(self) -> str:
+        return f"{self.first} ({self.second})"
+
+
+@dataclass(frozen=True)
 class PValue:
     value: float | None
 

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from covary.document.blocks import Cell, Table
-from covary.document.values import Interval, Percent
+from covary.document.values import Bracketed, Interval, Percent
 from covary.render.grid import columns_of, full_title
 from covary.render.text import printable
 
+_LIMITS = ("lower", "upper")
 _CONFIDENCE = re.compile(r"\s*\(?([\d.]+% CI)\)?")
 
 
@@ -18,6 +19,9 @@ class Raw:
     value: str | float | None
     printed: str = ""
     percent: bool = False  # the value is a share
+
+
+_EMPTY = Raw(None)
 
 
 @dataclass(frozen=True)
@@ -30,25 +34,29 @@ def raw_columns(table: Table) -> list[RawColumn]:
     columns = []
     for i, column in enumerate(columns_of(table)):
         cells = [_parts(row.cells[i] if i < len(row.cells) else None) for row in table.rows]
-        titles = [full_title(table, column)]
-        if any(len(parts) == 3 for parts in cells):
-            confidence = _CONFIDENCE.search(titles[0])
-            name = _CONFIDENCE.sub("", titles[0]).strip(" :,") or "Estimate"
-            limit = f"{confidence[1]} " if confidence else ""
-            titles = [name, f"{name} ({limit}lower)", f"{name} ({limit}upper)"]
-        for k, title in enumerate(titles):
-            columns.append(RawColumn(title, [parts[k] if k < len(parts) else Raw(None) for parts in cells]))
+        roles = dict.fromkeys(["", *(role for parts in cells for role in parts)])
+        title = full_title(table, column)
+        level = ""
+        if "lower" in roles and (confidence := _CONFIDENCE.search(title)):
+            title, level = _CONFIDENCE.sub("", title).strip(" :,") or "Estimate", f"{confidence[1]} "
+        for role in roles:
+            name = f"{title} ({level * (role in _LIMITS)}{role})" if role else title
+            columns.append(RawColumn(name, [parts.get(role, _EMPTY) for parts in cells]))
     return columns
 
 
-def _parts(cell: Cell) -> list[Raw]:
-    if cell is None or isinstance(cell, str):
-        return [Raw(printable(cell) if cell else None)]
-    if isinstance(cell, Interval):
-        values = zip((cell.value, cell.low, cell.high), cell.texts, strict=True)
-        return [_number(value, text, cell.percent) for value, text in values]
-    return [_number(cell.value, str(cell), isinstance(cell, Percent))]
+def _parts(cell: Cell) -> dict[str, Raw]:
+    """The cell's main value under "", and any others under their names."""
+    match cell:
+        case None | str():
+            return {"": Raw(printable(cell)) if cell else _EMPTY}
+        case Bracketed(first, second, name):
+            return {**_parts(first), name: _parts(second)[""]}
+        case Interval(value, low, high):
+            numbers = zip(("", *_LIMITS), (value, low, high), cell.texts, strict=True)
+            return {role: _number(number, text, cell.percent) for role, number, text in numbers}
+    return {"": _number(cell.value, str(cell), isinstance(cell, Percent))}
 
 
 def _number(value: float | None, printed: str, percent: bool) -> Raw:
-    return Raw(None) if value is None or math.isnan(value) else Raw(float(value), printed, percent)
+    return _EMPTY if value is None or math.isnan(value) else Raw(float(value), printed, percent)

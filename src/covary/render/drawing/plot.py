@@ -35,9 +35,10 @@ def draw_plot(plot: Plot, width: float, left: float) -> Canvas:
     x_limits, y_limits = _limits(plot)
     across, up = Scale(x_limits, box.left, box.right), Scale(y_limits, box.bottom, box.top, plot.log_y)
 
+    crowded = any(isinstance(mark, Points) and len(mark.x) > 500 for mark in plot.marks)
     canvas.clip = Box(box.left - 3, box.top - 3, box.right + 3, box.bottom + 3)
     for mark in sorted(plot.marks, key=lambda mark: (Bars, Points, Guide, Line).index(type(mark))):
-        _mark(canvas, mark, across, up, box)
+        _mark(canvas, mark, across, up, box, crowded)
     canvas.clip = None
 
     ticks = ticks_between(y_limits, 6, plot.log_y)
@@ -93,14 +94,16 @@ def _key(canvas: Canvas, mark: Mark, x: float, y: float) -> None:
             _stroke(canvas, mark, np.array([x - 8, x + 8]), np.array([y, y]))
 
 
-def _stroke(canvas: Canvas, mark: Line | Guide, x: Floats, y: Floats) -> None:
+def _stroke(canvas: Canvas, mark: Line | Guide, x: Floats, y: Floats, halo: bool = False) -> None:
     if isinstance(mark, Guide):
         canvas.line(x, y, MUTED, 0.7, linestyle=DASHES)
     else:
+        if halo:
+            canvas.line(x, y, "white", 2.6, alpha=0.8)
         canvas.line(x, y, series_colour(mark.series), 1.4, linestyle=DASHES if mark.dashed else "-")
 
 
-def _mark(canvas: Canvas, mark: Mark, across: Scale, up: Scale, box: Box) -> None:
+def _mark(canvas: Canvas, mark: Mark, across: Scale, up: Scale, box: Box, crowded: bool) -> None:
     if isinstance(mark, Guide):
         along = np.linspace(*across.limits, 50 if up.log else 2)
         x = along if mark.x is None else np.full(2, mark.x)
@@ -113,7 +116,7 @@ def _mark(canvas: Canvas, mark: Mark, across: Scale, up: Scale, box: Box) -> Non
         if mark.low is not None and mark.high is not None:
             places += [np.clip(up(limit), box.top - 9, box.bottom + 9) for limit in (mark.low, mark.high)]
         if isinstance(mark, Line):
-            _line(canvas, mark, places)
+            _line(canvas, mark, places, crowded)
         else:
             _points(canvas, mark, places, box)
 
@@ -129,7 +132,7 @@ def _bars(canvas: Canvas, bars: Bars, across: Scale, up: Scale, box: Box) -> Non
         canvas.segments([x, x], [y, np.full_like(y, ground)], colour, max(0.6, 1.6 * half))
 
 
-def _line(canvas: Canvas, line: Line, places: Sequence[Floats]) -> None:
+def _line(canvas: Canvas, line: Line, places: Sequence[Floats], crowded: bool) -> None:
     kept = visible_vertices(places)
     x, *ys = (values[kept] for values in places)
     if line.steps:
@@ -138,7 +141,7 @@ def _line(canvas: Canvas, line: Line, places: Sequence[Floats]) -> None:
         whole = np.isfinite(x + ys[1] + ys[2])
         lower, upper = (np.column_stack([x, y])[whole] for y in ys[1:])
         canvas.polygons([np.vstack([lower, upper[::-1]])], series_colour(line.series), alpha=0.18)
-    _stroke(canvas, line, x, ys[0])
+    _stroke(canvas, line, x, ys[0], halo=crowded)
 
 
 def _points(canvas: Canvas, points: Points, places: Sequence[Floats], box: Box) -> None:
