@@ -83,6 +83,8 @@ def test_a_point_is_drawn_at_the_ticks_of_its_values():
     )
     svg = etree.fromstring(drawn(chart))
     (point,) = svg.iter("{*}use")
+    (clip,) = svg.iterfind(".//{*}clipPath/{*}rect")
+    assert 0 < float(point.get("y")) - float(clip.get("y")) < float(clip.get("height"))
     labels = {element.text: element for element in svg.iter("{*}text")}
     assert float(point.get("x")) == pytest.approx(float(labels["4"].get("x")))
     assert float(point.get("y")) == pytest.approx(float(labels["100"].get("y")), abs=3)

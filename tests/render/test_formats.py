@@ -95,7 +95,7 @@ def test_word_is_a_manuscript_with_the_report_as_its_appendix():
         "Table 1. Odds of low birth weight",
         "OR, odds ratio.",
         "Figure 1. Weight by age.",
-        "Appendix: the full report",
+        "Appendix: further details",
         "Fit",
         "Table A1. Measures of fit",
         "Figure A1. Residuals.",

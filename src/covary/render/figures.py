@@ -119,8 +119,7 @@ def _composed(rows: Sequence[Sequence[Canvas]]) -> matplotlib.figure.Figure:
                 artist.set_transform(transform)
                 artist.set_zorder(1)  # in the order drawn
                 if clip:
-                    corners = Bbox.from_extents(clip.left, clip.bottom, clip.right, clip.top)
-                    artist.set_clip_box(TransformedBbox(corners, transform))
+                    artist.set_clip_box(TransformedBbox(Bbox.from_extents(*clip), transform))
                 sheet.add_artist(artist)
             left += canvas.width + GUTTER
         top -= row_height

@@ -46,9 +46,11 @@ def manuscript(document: Document, with_figures: bool = True) -> list[Part]:
         parts += [Heading("Methods"), *map(Paragraph, methods_of(document))]
     if document.results or paper:
         parts += [Heading("Results"), *map(Paragraph, _citing(document.results, paper)), *paper]
+    said = {*document.methods, *document.results}
+    blocks = [block for block in blocks if not (isinstance(block, Paragraph) and block.text in said)]
     rest = _rest(blocks, paper, appendix=bool(parts))
     if parts and rest:
-        parts += [NewPage(), Heading("Appendix: the full report")]
+        parts += [NewPage(), Heading("Appendix: further details")]
     return parts + rest + ([Paragraph(document.provenance, "note")] if document.provenance else [])
 
 

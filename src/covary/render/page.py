@@ -107,6 +107,7 @@ def _measured(column: Column) -> _Ems:
         indents, block = [], 1 + _BOLD * max(map(_ems, column.texts), default=0)
         longest = 1 + _BOLD * max((_ems(word) for text in column.texts for word in text.split()), default=0)
         narrowest = min(block, max(_NARROWEST_TEXT, min(longest, 2 * _NARROWEST_TEXT)))
+    words = title if len(column.title) <= 8 else words
     least = max(narrowest, min(words, _NARROWEST_TEXT), min(title / 3, _NARROWEST_TEXT))
     return _Ems(least, max(least, block, min(title, _NARROWEST_TEXT)), block, indents)
 

@@ -19,6 +19,7 @@ Line = list[tuple[str, str]]  # pieces of text, each with a Rich style
 PLAIN_WIDTH = 120
 PROSE_WIDTH = 100
 GAP = 2
+INDENT = "  "
 _TONES = {"plain": "", "lead": "bold", "note": "dim", "warning": "yellow", "code": "cyan"}
 _STATUS_STYLES = {"pass": "green", "warn": "bold yellow", "fail": "bold red", "not-applicable": "dim"}
 _POWER = re.compile("×10([⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+)")
@@ -154,25 +155,22 @@ class _Page:
 
     def _table(self, table: Table) -> list[Line]:
         columns = columns_of(table, self.clean)
-        texts, least, wanted = [], [], []
-        for i, column in enumerate(columns):
-            if column.numeric:
-                indents, full = aligned(column.texts, cell_len)
-                cells = [
-                    (" " * int(indent) + text).ljust(int(full))
-                    for indent, text in zip(indents, column.texts, strict=True)
-                ]
-                narrow = full
-            else:
-                cells = list(column.texts)
-                full = max(map(cell_len, cells), default=0) + 2 * (i == 0)
-                narrow = min(full, 20)
-            texts.append(cells)
-            least.append(GAP + max(narrow, min(20, _longest_word(column.title)), 1))
-            wanted.append(max(least[-1], GAP + full, GAP + min(cell_len(column.title), 24)))
+        texts = [_aligned_texts(column) if column.numeric else column.texts for column in columns]
+        full = [max(map(cell_len, cells), default=0) for cells in texts]
+        full[:1] = [width + len(INDENT) * any(row.indent for row in table.rows) for width in full[:1]]
+        room = self.width + GAP
+        roomy, tight = (
+            [_least(column, width, narrowest) for column, width in zip(columns, full, strict=True)]
+            for narrowest in (20, 12)
+        )
+        least = tight if sum(tight) <= room < sum(roomy) else roomy  # rather wrap tightly than split
+        wanted = [
+            max(low, GAP + width, GAP + min(cell_len(column.title), 24))
+            for column, low, width in zip(columns, least, full, strict=True)
+        ]
         lines = self._prose(table.caption, "bold")
-        for number, part in enumerate(panels(columns, least, self.width + GAP) if columns else []):
-            widths = fitted([least[i] for i in part], [wanted[i] for i in part], self.width + GAP)
+        for number, part in enumerate(panels(columns, least, room) if columns else []):
+            widths = fitted([least[i] for i in part], [wanted[i] for i in part], room)
             inner = [int(width) - GAP for width in widths]
             rule = [(self.clean("─") * (sum(inner) + GAP * (len(inner) - 1)), "dim")]
             lines += self._prose("(continued)", "dim") if number else []
@@ -197,14 +195,34 @@ class _Page:
                 yield [((" " * GAP).join(row), "bold")]
 
 
+def _aligned_texts(column: Column) -> list[str]:
+    indents, width = aligned(column.texts, cell_len)
+    return [(" " * int(i) + text).ljust(int(width)) for i, text in zip(indents, column.texts, strict=True)]
+
+
+def _least(column: Column, full: int, narrowest: int) -> int:
+    """The width below which a column, with its gap, may not be squeezed."""
+    if not column.numeric:
+        full = min(full, max(narrowest, min(20, 3 + _longest_word(" ".join(column.texts)))))
+    return GAP + max(full, min(20, _longest_word(column.title)), 1)
+
+
+def _hanging(text: str, width: int) -> list[str]:
+    """A label's later lines stand in a little, so that they do not look like new rows."""
+    if cell_len(text) <= width:
+        return [text]
+    first, *rest = _wrapped(text, width - 1)
+    return [first, *(" " + line for line in rest)]
+
+
 def _body(
     table: Table, columns: Sequence[Column], texts: Sequence[Sequence[str]], widths: dict[int, int]
 ) -> Iterator[Line]:
     for r, row in enumerate(table.rows):
         cells = []
         for i, width in widths.items():
-            indent = "  " if row.indent and i == 0 else ""
-            lines = [texts[i][r]] if columns[i].numeric else _wrapped(texts[i][r], width - len(indent))
+            indent = INDENT if row.indent and i == 0 else ""
+            lines = [texts[i][r]] if columns[i].numeric else _hanging(texts[i][r], width - len(indent))
             cell = row.cells[i] if i < len(row.cells) else None
             style = f"#000000 on {shade(shade_step(cell.value))}" if isinstance(cell, Shaded) else ""
             padded = [_padded(indent + line, width, columns[i].numeric) for line in lines]

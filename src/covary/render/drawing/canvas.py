@@ -114,10 +114,10 @@ class Canvas:
         base, across = np.subtract(tip, along), 0.38 * np.array([-along[1], along[0]])
         self.polygons([[tip, base + across, base - across]], colour)
 
-    def title(self, text: str) -> None:
+    def title(self, text: str, left: float = 0) -> None:
         """Add a panel's title below what is there."""
-        lines = lines_of(text, 0.9 * self.width)
-        self.text(0, self.height + height_of(lines) / 2, lines, weight="bold")
+        lines = lines_of(text, 0.9 * (self.width - left))
+        self.text(left, self.height + height_of(lines) / 2, lines, weight="bold")
         self.height += height_of(lines) + 4 * bool(lines)
 
     def legend(self, labels: Sequence[str], left: float) -> list[tuple[float, float]]:

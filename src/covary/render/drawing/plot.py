@@ -26,7 +26,7 @@ def left_margin(plot: Plot, width: float) -> float:
 
 def draw_plot(plot: Plot, width: float, left: float) -> Canvas:
     canvas = Canvas(width)
-    canvas.title(plot.title)
+    canvas.title(plot.title, left)
     keyed = list({mark.label: mark for mark in plot.marks if mark.label}.values())
     for mark, (x, y) in zip(keyed, canvas.legend([mark.label for mark in keyed], left), strict=True):
         _key(canvas, mark, x, y)
@@ -150,7 +150,7 @@ def _points(canvas: Canvas, points: Points, places: Sequence[Floats], box: Box) 
     if limits:
         canvas.segments([x, x], limits, colour, 0.9)
     if len(x) <= MANY:
-        size, alpha = (4.5, 0.9) if len(x) <= 40 else (3.4, 0.6) if len(x) <= 500 else (2.6, 0.45)
+        size, alpha = (4.5, 0.9) if len(x) <= 40 else (3.6, 0.65) if len(x) <= 500 else (2.6, 0.45)
         canvas.markers(x, y, colour, size, points.series, alpha=alpha)
         return
     # Every occupied cell gets a full dot, so that a lone outlier shows; fuller cells are darker.
