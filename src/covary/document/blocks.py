@@ -34,6 +34,11 @@ class Row:
     indent: bool = False  # a level under its variable
     strong: bool = False
 
+    def __post_init__(self) -> None:
+        # A comparison of arrays' items gives NumPy's bool, which cannot stand in for 0 or 1.
+        object.__setattr__(self, "indent", bool(self.indent))
+        object.__setattr__(self, "strong", bool(self.strong))
+
 
 @dataclass(frozen=True)
 class Table:

@@ -24,7 +24,8 @@ def _decimals(value: float, significant: int) -> int:
     """The decimal places that give so many digits; negative if they end before the point."""
     if not value or not math.isfinite(value):
         return 0
-    return significant - 1 - int(f"{value:.{significant - 1}e}".partition("e")[2])
+    carry = 1 - 0.5 * 10.0**-significant  # 9.996 rounds up to 10.0, which has one place fewer
+    return significant - 1 - math.floor(math.log10(abs(value)) - math.log10(carry))
 
 
 def _natural_decimals(value: float) -> int:

@@ -1,5 +1,7 @@
 """Colours that readers with colour blindness can tell apart."""
 
+from functools import cache
+
 # Okabe and Ito's palette, darkest first.
 SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#7f7f7f")
 INK = "#1c2430"
@@ -17,6 +19,7 @@ def shade_step(value: float | None) -> int:
     return round(SHADES * value) if value is not None and abs(value) < 1.01 else 0
 
 
+@cache
 def shade(step: int) -> str:
     """A cell's background, always light enough for black text."""
     return tinted(POSITIVE if step > 0 else NEGATIVE, 0.6 * abs(step) / SHADES)

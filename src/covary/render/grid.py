@@ -8,6 +8,7 @@ from itertools import groupby
 from covary.document.blocks import Table
 from covary.render.text import printable
 
+_LONGEST_NUMBER = 56  # characters: a column with a longer cell holds a sentence, and must wrap
 _WHOLE_PART = re.compile(r"[<>≤≥]?[−+-]?\d+(?:,\d{3})*")
 _NUMERIC_TEXT = re.compile(r"[<>≤≥]?[−+-]?\d(?:[\d\s.,;%/()\[\]±−–*†+-]|to|of|[×∞⁻⁰¹²³⁴⁵⁶⁷⁸⁹])*")
 
@@ -32,6 +33,7 @@ def columns_of(table: Table, clean: Callable[[str], str] = printable) -> list[Co
         numeric = any(cell is not None and not isinstance(cell, str) for cell in cells) or (
             i > 0 and 2 * sum(bool(_NUMERIC_TEXT.fullmatch(text)) for text in filled) > len(filled)
         )
+        numeric = numeric and max(map(len, filled), default=0) <= _LONGEST_NUMBER
         title = clean(table.header[i]) if i < len(table.header) else ""
         columns.append(Column(title, spans[i] if i < len(spans) else None, texts, numeric))
     return columns

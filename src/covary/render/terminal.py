@@ -5,6 +5,7 @@ import sys
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from rich.cells import cell_len
 
@@ -218,15 +219,24 @@ def _hanging(text: str, width: int) -> list[str]:
 def _body(
     table: Table, columns: Sequence[Column], texts: Sequence[Sequence[str]], widths: dict[int, int]
 ) -> Iterator[Line]:
+    gap = (" " * GAP, "")
     for r, row in enumerate(table.rows):
-        cells = []
+        plain = "bold" if row.strong else ""
+        line: Line = []
+        overflow: dict[int, list[str]] = {}
         for i, width in widths.items():
-            indent = INDENT if row.indent and i == 0 else ""
-            lines = [texts[i][r]] if columns[i].numeric else _hanging(texts[i][r], width - len(indent))
-            cell = row.cells[i] if i < len(row.cells) else None
-            style = f"#000000 on {shade(shade_step(cell.value))}" if isinstance(cell, Shaded) else ""
-            padded = [_padded(indent + line, width, columns[i].numeric) for line in lines]
-            cells.append((padded, width, style or ("bold" if row.strong else "")))
-        for k in range(max(len(lines) for lines, _, _ in cells)):
-            pieces = [(lines[k], style) if k < len(lines) else (" " * w, "") for lines, w, style in cells]
-            yield [part for piece in pieces for part in ((" " * GAP, ""), piece)][1:]
+            text, style = texts[i][r], plain
+            if columns[i].numeric:
+                text = text.center(width)
+                if i < len(row.cells) and isinstance(cell := row.cells[i], Shaded):
+                    style = f"#000000 on {shade(shade_step(cell.value))}"
+            else:
+                indent = INDENT * (row.indent and i == 0)
+                text, *rest = (_padded(indent + part, width) for part in _hanging(text, width - len(indent)))
+                if rest:
+                    overflow[i] = rest
+            line += gap, (text, style)
+        yield line[1:]
+        for parts in zip_longest(*overflow.values()):
+            more = dict(zip(overflow, parts, strict=True))
+            yield [(gap[0].join(more.get(i) or " " * width for i, width in widths.items()), plain)]

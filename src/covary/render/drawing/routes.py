@@ -113,7 +113,7 @@ def _paths(layers: Layers, boxes: Sequence[Box], real: Sequence[Box]) -> list[Fl
         if column == layers.column_of[chain[-1]] and not _stacked(layers, chain):
             reach = 18 + 0.22 * abs(end[1] - start[1])
             x = start[0] + min(reach, 32) if column else start[0] - reach
-            paths.append(_smoothed([start, (x, start[1]), (x, end[1]), end]))
+            paths.append(_smoothed(np.array([start, (x, start[1]), (x, end[1]), end])))
             continue
         others = [box for node, box in enumerate(real) if node not in (chain[0], chain[-1])]
         lanes = [boxes[node] for node in chain[1:-1]]
@@ -123,28 +123,27 @@ def _paths(layers: Layers, boxes: Sequence[Box], real: Sequence[Box]) -> list[Fl
             [start, *((x, lane.top) for lane in lanes for x in (lane.left - 6, lane.right + 6)), end],
         ]
         for corners in candidates:
-            path = _smoothed(corners)
+            path = _smoothed(np.array(corners))
             if not any(covered(path, box, 7).any() for box in others):
                 break
-        else:
-            path = _resampled(np.array(corners))  # the lanes themselves are always free
+        else:  # the lanes themselves are always free: keep to them, and round only the corners' tips
+            path = _smoothed(_resampled(np.array(corners), spacing=12))
         paths.append(path)
     return paths
 
 
-def _smoothed(corners: Sequence[tuple[float, float]]) -> Floats:
+def _smoothed(points: Floats) -> Floats:
     """Round the corners by cutting them again and again (Chaikin's method)."""
-    points = np.array(corners, dtype=float)
     for _ in range(4):
         cuts = np.stack([0.75 * points[:-1] + 0.25 * points[1:], 0.25 * points[:-1] + 0.75 * points[1:]], 1)
         points = np.vstack([points[:1], cuts.reshape(-1, 2), points[-1:]])
     return _resampled(points)
 
 
-def _resampled(points: Floats) -> Floats:
-    """Points about 2 apart along the same path."""
+def _resampled(points: Floats, spacing: float = 2) -> Floats:
+    """Evenly spaced points along the same path."""
     travelled = np.append(0, np.cumsum(np.hypot(*np.diff(points, axis=0).T)))
-    stops = np.linspace(0, travelled[-1], max(12, int(travelled[-1] / 2)))
+    stops = np.linspace(0, travelled[-1], max(12, int(travelled[-1] / spacing)))
     return np.column_stack([np.interp(stops, travelled, values) for values in points.T])
 
 
