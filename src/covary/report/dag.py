@@ -146,10 +146,10 @@ def diagram_figure(
         ]
         return [Diagram(nodes, arrows)]
 
-    caption = f"Assumed causal relations between {names.of([question.exposure, question.outcome])}."
-    caption += " Dashed boxes are unmeasured." * bool(diagram.unmeasured)
-    caption += " A two-way arrow stands for an unmeasured common cause." * bool(diagram.two_way)
-    caption += " Coloured arrows lie on an open biasing path." * bool(marked)
+    caption = f"Assumed causal relations between {names.of([question.exposure, question.outcome])}"
+    caption += ". Dashed boxes are unmeasured" * bool(diagram.unmeasured)
+    caption += ". A two-way arrow stands for an unmeasured common cause" * bool(diagram.two_way)
+    caption += ". Coloured arrows lie on an open biasing path" * bool(marked)
     return Figure("diagram", caption, charts, paper=True)
 
 

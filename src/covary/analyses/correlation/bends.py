@@ -1,0 +1,67 @@
+"""Relations that rise and then fall, or fall and then rise, which no coefficient describes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from covary.analyses.correlation.shapes import independent_rows
+from covary.analyses.correlation.study import Study
+from covary.numeric.arrays import Floats
+from covary.numeric.distributions import two_sided_p
+from covary.numeric.ranks import average_ranks
+
+DEPTH = 0.3  # in standard deviations of the ranks
+FALSE_ALARMS = 0.02  # for the whole set of pairs
+FEWEST_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Bend:
+    pair: int
+    along: int  # the column that is cut into bands, by its place in the study
+    of: int
+    is_peak: bool
+    depth: float
+
+
+def find_bends(study: Study) -> list[Bend]:
+    """Cut one column into equal bands, and seek one where the other is above, or below, both sides."""
+    rows, count = independent_rows(study), len(study.columns)
+    ranks = np.array([average_ranks(values[rows]) for values in study.values])
+    present = (~np.isnan(ranks)).astype(float)
+    sizes = present.sum(axis=1)
+    shares = np.nan_to_num((ranks - 0.5) / np.maximum(sizes, 1)[:, None])
+    terms = np.vstack([present, shares, shares**2])
+    numbers = np.zeros((count, count), int)
+    numbers[study.pairs] = np.arange(len(study.pairs[0]))
+    numbers += numbers.T
+    found: dict[int, Bend] = {}
+    for along in range(count):
+        bands = 5 if sizes[along] < 200 else 10
+        member = (np.floor(shares[along] * bands) == np.arange(bands)[:, None]) * present[along]
+        n, sums, squares = np.split(member @ terms.T, 3, axis=1)
+        depths = _depths(n, sums, squares, FALSE_ALARMS / (count * (count - 1)))
+        for trough, other in np.argwhere(depths > DEPTH).tolist():
+            pair, depth = int(numbers[along, other]), float(depths[trough, other])
+            if other != along and (pair not in found or depth > found[pair].depth):
+                found[pair] = Bend(pair, along, other, not trough, depth)
+    return [found[pair] for pair in sorted(found)]
+
+
+def _depths(n: Floats, sums: Floats, squares: Floats, alpha: float) -> Floats:
+    """The largest peak and trough beyond chance, for each column, from sums with a row for each band."""
+    bands, total = len(n), n.sum(axis=0)
+    with np.errstate(all="ignore"):
+        means = sums / n
+        df = total - np.count_nonzero(n, axis=0)
+        noise = np.maximum(squares.sum(axis=0) - np.nansum(sums * means, axis=0), 1e-12) / df
+        spread = np.sqrt(squares.sum(axis=0) / total - (sums.sum(axis=0) / total) ** 2)
+        steps = means[:, None] - means
+        p_values = two_sided_p(steps / np.sqrt(noise * (1 / n[:, None] + 1 / n)), df)
+        # Both sides must differ, which chance seldom arranges, so the bands need only a mild correction.
+        clear = (p_values < alpha * 20 / (bands * (bands - 1))) & (total >= FEWEST_ROWS) & (spread > 1e-6)
+        heights = np.where(clear, steps / spread, 0) * np.array([1, -1])[:, None, None, None]
+    before = np.tri(bands, k=-1)[:, :, None]
+    sides = [(heights * side).max(axis=2) for side in (before, before.swapaxes(0, 1))]
+    depths: Floats = np.minimum(*sides).max(axis=1)
+    return depths

@@ -1,0 +1,91 @@
+"""One pair's coefficient, where each row is a different patient."""
+
+import math
+from enum import IntEnum
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from covary.analyses.correlation.study import Method, Sample
+from covary.numeric.arrays import Floats
+from covary.numeric.correlation import from_sums, of_centred, residuals
+from covary.numeric.kendall import concordance, table_variance, untied_null_variance
+from covary.numeric.permutation import SMALL_SAMPLE, kendall_p, spearman_p
+from covary.numeric.ranks import average_ranks, find_ties
+
+
+class Test(IntEnum):
+    T = 0
+    NORMAL = 1
+    EXACT = 2
+    PERMUTATION = 3
+    JACKKNIFE = 4
+
+
+class Measure(NamedTuple):
+    n: int
+    estimate: float = math.nan
+    df: float = math.nan
+    test: Test = Test.T
+    variance: float = math.nan  # of Kendall's tau under independence, or of atanh(r) by the jackknife
+    p_value: float = math.nan  # where it does not follow from the rest
+    n_clusters: float = math.nan
+    tied_variance: float = math.nan  # of Kendall's tau, as estimated from heavily tied data
+
+
+def measure(sample: Sample, method: Method) -> Measure:
+    n = len(sample.rows)
+    if n < 3:
+        return Measure(n)
+    if method == "kendall":
+        return _partial_kendall(sample) if len(sample.covariates) else _kendall(sample)
+    pair, used = adjusted_values(sample, method)
+    r, df = of_centred(*pair), n - 2 - used
+    if df < 1 or math.isnan(r):
+        return Measure(n)
+    if method == "spearman" and n < SMALL_SAMPLE and not used:
+        p_value, exact = spearman_p(*map(find_ties, sample.values))
+        return Measure(n, r, df, Test.EXACT if exact else Test.PERMUTATION, p_value=p_value)
+    return Measure(n, r, df)
+
+
+def adjusted_values(sample: Sample, method: Method) -> tuple[Floats, int]:
+    """The pair, ranked if the method asks it and freed of the covariates, and the df that those used."""
+    return residuals(scored(sample.values, method), scored(sample.covariates, method))
+
+
+def scored(rows: Floats, method: Method) -> Floats:
+    return rows if method == "pearson" else np.array([average_ranks(row) for row in rows]).reshape(rows.shape)
+
+
+def _kendall(sample: Sample) -> Measure:
+    n = len(sample.rows)
+    x, y = map(find_ties, sample.values)
+    found = concordance(x, y)
+    if math.isnan(found.tau):
+        return Measure(n)
+    test, p_value = Test.NORMAL, math.nan
+    if n < SMALL_SAMPLE:
+        p_value, exact = kendall_p(x, y, found.score)
+        test = Test.EXACT if exact else Test.PERMUTATION
+    tied_variance = table_variance(x, y, found.tau)
+    return Measure(n, found.tau, n - 2, test, found.null_variance, p_value, tied_variance=tied_variance)
+
+
+def _partial_kendall(sample: Sample) -> Measure:
+    """The partial correlation formula, applied to the matrix of taus."""
+    n = len(sample.rows)
+    ties = [find_ties(row) for row in (*sample.values, *sample.covariates)]
+    ties[2:] = [covariate for covariate in ties[2:] if len(covariate.counts) > 1]
+    taus = np.eye(len(ties))
+    for i, j in combinations(range(len(ties)), 2):
+        taus[i, j] = taus[j, i] = concordance(ties[i], ties[j]).tau
+    if np.isnan(taus).any():
+        return Measure(n)
+    weights, _, used, _ = np.linalg.lstsq(taus[2:, 2:], taus[2:, :2], rcond=1e-12)
+    (xx, xy), (_, yy) = taus[:2, :2] - taus[:2, 2:] @ weights
+    if n - used < 3 or min(xx, yy) < 1e-12:
+        return Measure(n)
+    spare = n - int(used)
+    return Measure(n, float(from_sums(xy, xx, yy)), spare - 2, Test.NORMAL, untied_null_variance(spare))

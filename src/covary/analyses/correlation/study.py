@@ -1,0 +1,162 @@
+"""The columns and rows that a correlation analysis uses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+
+from covary.data import Column, Dataset, Kind
+from covary.data.levels import reference_level
+from covary.errors import CovaryError, counted, listed
+from covary.numeric.arrays import Floats, Integers, Mask
+
+Method = Literal["pearson", "spearman", "kendall"]
+
+MAX_COLUMNS = 1_000
+MAX_COVARIATES = 200
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The rows that have both values of a pair."""
+
+    values: Floats  # two rows: x and y
+    covariates: Floats  # a row for each
+    rows: Integers  # places in the study
+
+    def where(self, kept: Mask) -> Self:
+        rows = np.flatnonzero(kept)
+        return type(self)(self.values.take(rows, axis=1), self.covariates.take(rows, axis=1), self.rows[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """Rows that lack a covariate or the cluster are already gone."""
+
+    dataset: Dataset
+    columns: Sequence[Column]
+    values: Sequence[Floats]
+    adjusted_for: Sequence[Column]
+    covariates: Floats
+    cluster: Column | None
+    n_incomplete: int
+    left_out: Sequence[str]  # columns that were not asked for by name, and cannot be correlated
+
+    @cached_property
+    def pairs(self) -> tuple[Integers, Integers]:
+        return np.triu_indices(len(self.columns), 1)
+
+    def sample(self, pair: int) -> Sample:
+        x, y = (self.values[side[pair]] for side in self.pairs)
+        whole = Sample(np.stack([x, y]), self.covariates, np.arange(len(x)))
+        missing = np.isnan(x) | np.isnan(y)
+        return whole.where(~missing) if missing.any() else whole
+
+    def pair_columns(self, pair: int) -> tuple[Column, Column]:
+        return self.columns[self.pairs[0][pair]], self.columns[self.pairs[1][pair]]
+
+
+def prepare(dataset: Dataset, names: Sequence[str], adjust_for: Sequence[str], cluster: str | None) -> Study:
+    names = list(dict.fromkeys(map(dataset.resolve, names)))
+    adjust_for = list(dict.fromkeys(map(dataset.resolve, adjust_for)))
+    grouping = [] if cluster is None else [dataset.resolve(cluster)]
+    for name in grouping + adjust_for:
+        if name in names or (name in grouping and name in adjust_for):
+            raise CovaryError(
+                f"'{name}' is given twice. Name it as a column to correlate, or with --adjust-for, "
+                "or with --cluster."
+            )
+    left_out: list[str] = []
+    if not names:
+        others = dataset.columns(name for name in dataset.names if name not in grouping + adjust_for)
+        names = [column.name for column in others if column.kind in (Kind.NUMERIC, Kind.ORDINAL)]
+        left_out = [column.name for column in others if column.kind not in (Kind.NUMERIC, Kind.ORDINAL)]
+    _check_count(names)
+
+    all_rows = dataset.n_rows
+    needed = dataset.columns(adjust_for + grouping)
+    if any(column.n_missing for column in needed):
+        dataset = dataset.take(np.flatnonzero(~np.any([column.missing for column in needed], axis=0)))
+    if dataset.n_rows < 3:
+        lacking = [column.name for column in needed if column.n_missing]
+        raise CovaryError(
+            f"A correlation needs at least 3 rows, but the data has {counted(dataset.n_rows, 'row')}"
+            + (f" with a value for {listed(lacking)}. Leave that out." if lacking else ". Check the data.")
+        )
+    columns, adjusted_for = dataset.columns(names), dataset.columns(adjust_for)
+    return Study(
+        dataset,
+        columns,
+        [_scores(column) for column in columns],
+        adjusted_for,
+        _covariates(adjusted_for, dataset.n_rows),
+        _clusters(dataset.column(grouping[0])) if grouping else None,
+        all_rows - dataset.n_rows,
+        left_out,
+    )
+
+
+def level_scores(column: Column) -> Floats:
+    """Two categories count as 0 for the reference and 1. Ordered levels keep codes that rise with them."""
+    count = len(column.levels)
+    if column.kind is not Kind.ORDINAL:
+        return np.where(np.arange(count) == reference_level(column), 0.0, 1.0)
+    numbers = np.array(column.level_numbers, float)
+    return numbers if len(numbers) and (np.diff(numbers) > 0).all() else np.arange(1.0, count + 1)
+
+
+def _check_count(names: Sequence[str]) -> None:
+    if len(names) < 2:
+        found = f"only '{names[0]}'" if names else "no numeric column"
+        raise CovaryError(
+            f"A correlation needs two different columns, but there is {found}. Name two or more."
+        )
+    if len(names) > MAX_COLUMNS:
+        raise CovaryError(f"There are {len(names):,} columns to correlate. Name at most {MAX_COLUMNS:,}.")
+
+
+def _scores(column: Column) -> Floats:
+    if not column.has_levels:
+        return column.values
+    if column.kind is Kind.ID:
+        raise CovaryError(f"'{column.name}' is an identifier, not a measurement. Leave it out.")
+    if column.kind is not Kind.ORDINAL and len(column.levels) > 2:
+        raise CovaryError(
+            f"'{column.name}' has categories with no order ({listed(column.levels, most=5)}), so it has no "
+            f"correlation. If they do have one, give it with --order {column.name}=lowest,...,highest."
+        )
+    scores: Floats = np.append(level_scores(column), np.nan)[column.values]
+    return scores
+
+
+def _covariates(columns: Sequence[Column], n_rows: int) -> Floats:
+    width = sum(len(column.levels) - 1 if column.has_levels else 1 for column in columns)
+    for column in columns:
+        if column.kind is Kind.ID:
+            raise CovaryError(
+                f"'{column.name}' is an identifier. For repeated rows use --cluster {column.name}."
+            )
+    if width > min(MAX_COVARIATES, n_rows - 3):
+        raise CovaryError(
+            f"--adjust-for needs {counted(width, 'coefficient')} (one for each number or category), but "
+            f"{counted(n_rows, 'row')} allow {min(MAX_COVARIATES, n_rows - 3)}. Adjust for fewer."
+        )
+    parts = [
+        column.values == np.arange(1, len(column.levels))[:, None] if column.has_levels else column.values
+        for column in columns
+    ]
+    return np.vstack([np.empty((0, n_rows)), *parts])
+
+
+def _clusters(column: Column) -> Column:
+    clusters = column.as_categorical()
+    if len(clusters.levels) == len(clusters.values):
+        raise CovaryError(f"No value of '{column.name}' occurs twice. Leave out --cluster.")
+    if len(clusters.levels) < 3:
+        raise CovaryError(
+            f"'{column.name}' has {counted(len(clusters.levels), 'value')}, too few for --cluster, which "
+            f"takes the column that identifies the patient. Did you mean --adjust-for {column.name}?"
+        )
+    return clusters

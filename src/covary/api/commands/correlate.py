@@ -1,0 +1,123 @@
+"""covary correlate: how closely columns go together."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal, Unpack
+
+import numpy as np
+import polars as pl
+
+from covary.analyses.correlation.analysis import Correlations
+from covary.analyses.correlation.measure import Test
+from covary.analyses.correlation.study import prepare
+from covary.api.command import command
+from covary.api.result import Result, frame, frame_of_rows
+from covary.data import Data, ReadOptions, load
+from covary.document.blocks import Document
+from covary.errors import require_confidence
+from covary.numeric.permutation import SEED
+from covary.report.correlation.words import Scale, directions, strengths
+
+
+class CorrelationResult(Result):
+    sections = ("method", "correlations", "within", "between", "remarks")
+
+    def __init__(self, analysis: Correlations, scale: Scale) -> None:
+        self._analysis, self._scale = analysis, scale
+        self.method = analysis.method
+        self.source = analysis.study.dataset.source
+        if any(Test.PERMUTATION in found.tests_used for found in analysis.levels.values()):
+            self.seed = SEED
+
+    @cached_property
+    def correlations(self) -> pl.DataFrame:
+        """Each pair once, over all its rows."""
+        return self._frame("overall")
+
+    @cached_property
+    def within(self) -> pl.DataFrame | None:
+        return self._frame("within") if self._analysis.study.cluster else None
+
+    @cached_property
+    def between(self) -> pl.DataFrame | None:
+        return self._frame("between") if self._analysis.study.cluster else None
+
+    @cached_property
+    def remarks(self) -> pl.DataFrame:
+        """Why the method was chosen, and the pairs that need care."""
+        from covary.report.correlation.context import Context
+        from covary.report.correlation.remarks import all_remarks
+
+        rows = [vars(remark) for remark in all_remarks(Context(self._analysis, self._scale))]
+        return frame_of_rows(rows, ["kind", "x", "y", "message"])
+
+    def _frame(self, level: str) -> pl.DataFrame:
+        study, found = self._analysis.study, self._analysis.levels[level]
+        names = pl.Series([column.name for column in study.columns])
+        tests = pl.Series([test.name.lower() for test in Test])
+        return frame(
+            {
+                "x": names.gather(study.pairs[0]),
+                "y": names.gather(study.pairs[1]),
+                "method": pl.Series([self.method]).new_from_index(0, len(found.n)),
+                "n": found.n,
+                **({"n_clusters": found.n_clusters.astype(int)} if study.cluster else {}),
+                "estimate": found.estimate,
+                "statistic": found.statistic,
+                "df": found.df,
+                "p_value": found.p_value,
+                "p_holm": found.p_holm,
+                "ci_low": found.low,
+                "ci_high": found.high,
+                "r_squared": np.where(self.method == "kendall", np.nan, found.estimate**2),
+                "direction": directions(found.estimate),
+                "strength": strengths(found.estimate, self._scale),
+                "test": tests.gather(found.test).scatter(np.flatnonzero(np.isnan(found.p_value)), None),
+            }
+        )
+
+    def _report(self) -> Document:
+        from covary.report.correlation.document import correlation_report
+
+        return correlation_report(self._analysis, self._scale)
+
+
+@command
+def correlate(
+    data: Data,
+    columns: Sequence[str] = (),
+    *,
+    method: Literal["auto", "pearson", "spearman", "kendall"] = "auto",
+    adjust_for: Sequence[str] = (),
+    cluster: str | None = None,
+    strength_scale: Literal["five", "three"] = "five",
+    confidence: float = 0.95,
+    **reading: Unpack[ReadOptions],
+) -> CorrelationResult:
+    """Measure how closely two or more columns go together.
+
+    Parameters
+    ----------
+    data
+        The data file.
+    columns
+        Two columns for one correlation, or more for a matrix. By default, every numeric or ordered column.
+    method
+        auto takes Pearson for continuous, near-normal data and Spearman for ordinal, skewed or
+        outlier-driven data, and says why.
+    adjust_for
+        A column to hold constant, such as age, which gives partial correlations.
+    cluster
+        The column that identifies the patient, where a patient has several rows (two eyes, repeated
+        visits). Gives correlations within and between patients.
+    strength_scale
+        The words for strength. five: very weak to very strong, with steps at 0.2, 0.4, 0.6 and 0.8.
+        three: weak, moderate and strong, with steps at 0.3 and 0.5.
+    confidence
+        The level of the confidence intervals.
+    """
+    require_confidence(confidence)
+    names, covariates = ([given] if isinstance(given, str) else given for given in (columns, adjust_for))
+    study = prepare(load(data, **reading), names, covariates, cluster)
+    analysis = Correlations(study, None if method == "auto" else method, confidence)
+    return CorrelationResult(analysis, strength_scale)

@@ -1,0 +1,68 @@
+"""Ranks, where tied values share the average of the places that they take."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from covary.numeric.arrays import Array, Floats, Integers
+
+
+@dataclass(frozen=True)
+class Ties:
+    """Each row's place among the distinct values, and the rows at each place.
+
+    Missing values take the place after the last, which `counts` leaves out.
+    """
+
+    places: Integers
+    counts: Integers
+
+
+def sorting_order(values: Floats) -> tuple[Integers, Floats]:
+    """The rows that are not NaN, from the smallest value to the largest, and their values.
+
+    NumPy sorts twice as fast as it argsorts, so each row's number rides in the last bits of its value.
+    """
+    bits = np.asarray(values, np.float64).view(np.int64)
+    row_bits = (1 << len(values).bit_length()) - 1
+    # Flipping the magnitude of negative floats makes their bits sort as integers.
+    keys = bits >> 63
+    keys &= np.iinfo(np.int64).max
+    keys ^= bits
+    keys &= ~row_bits
+    keys |= np.arange(len(values))
+    if (missing := np.isnan(values)).any():
+        keys = keys[~missing]
+    keys.sort()
+    keys &= row_bits
+    ordered = values.take(keys)
+    if (ordered[1:] < ordered[:-1]).any():  # some differ only in those last bits
+        mended = np.argsort(ordered, kind="stable")
+        return keys[mended], ordered[mended]
+    return keys, ordered
+
+
+def find_ties(values: Floats) -> Ties:
+    order, ordered = sorting_order(values)
+    counts = run_lengths(ordered)
+    places = np.full(len(values), len(counts))
+    places[order] = np.repeat(np.arange(len(counts)), counts)
+    return Ties(places, counts)
+
+
+def run_lengths(ordered: Array) -> Integers:
+    """How often each distinct value of a sorted array occurs."""
+    edges = np.ones(len(ordered) + 1, bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=edges[1:-1])
+    return np.diff(np.flatnonzero(edges))
+
+
+def shared_ranks(counts: Integers) -> Floats:
+    """The rank of each distinct value, from how often each occurs."""
+    return np.cumsum(counts) - (counts - 1) * 0.5
+
+
+def average_ranks(values: Floats) -> Floats:
+    """Ranks from 1. A missing value stays NaN and takes no place."""
+    ties = find_ties(values)
+    return np.append(shared_ranks(ties.counts), np.nan)[ties.places]

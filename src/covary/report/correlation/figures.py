@@ -1,0 +1,78 @@
+"""Scatter plots and heat maps."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from covary.analyses.correlation.points import compared_points, fitted_ends
+from covary.analyses.correlation.study import level_scores
+from covary.data import Column
+from covary.document.blocks import Figure
+from covary.document.charts import HeatMap, Line, Plot, Points
+from covary.document.values import Number
+from covary.report.correlation.context import Context, capitalised
+from covary.report.correlation.tables import square
+
+MOST_PANELS = 6
+
+
+def heat_map(context: Context, level: str) -> Figure:
+    titles = [column.title for column in context.study.columns]
+    return Figure(
+        f"heat-map-{level}" if context.study.cluster else "heat-map",
+        f"{capitalised(context.kind(level))}s{context.adjustment}",
+        lambda: [HeatMap(square(context, level), titles[1:], titles[:-1], context.symbol)],
+        paper=True,
+    )
+
+
+def scatter_plots(context: Context) -> list[Figure]:
+    """The pairs that drew a remark come first, and then the strongest."""
+    analysis = context.analysis
+    strengths = np.abs(analysis.overall.estimate)
+    remarked = [bend.pair for bend in analysis.bends] + [found.pair for found in analysis.influence]
+    strongest = np.argsort(-strengths, kind="stable")[: min(np.count_nonzero(strengths >= 0), MOST_PANELS)]
+    pairs = sorted(list(dict.fromkeys([*remarked, *strongest.tolist()]))[:MOST_PANELS])
+    if not pairs:
+        return []
+    if context.is_matrix:
+        panels = [("overall", pair) for pair in pairs]
+        which = "each pair" if len(pairs) == len(strengths) else "the strongest pairs"
+        caption = f"Scatter plots of {which}" + ", and of those that drew a remark" * (
+            bool(remarked) and len(pairs) < len(strengths)
+        )
+    else:
+        panels = [(level, 0) for level, found in analysis.levels.items() if not np.isnan(found.estimate[0])]
+        caption = context.pair_name(0)
+    caption += context.adjustment + ", with the least-squares line" * (analysis.method == "pearson")
+    return [
+        Figure(
+            "scatter", caption, lambda: [_plot(context, *panel) for panel in panels], not context.is_matrix
+        )
+    ]
+
+
+def _plot(context: Context, level: str, pair: int) -> Plot:
+    study, columns = context.study, context.study.pair_columns(pair)
+    x, y = compared_points(study, level, pair)
+    marks: list[Points | Line] = [Points(x, y)]
+    if context.analysis.method == "pearson" and np.ptp(x):
+        marks.append(Line(*fitted_ends(x, y), series=1))
+    remarks = {"within": [f"less {context.unit} mean"], "between": [f"{context.unit} mean"]}.get(level, [])
+    x_label, y_label = (
+        _label(column, remarks + ["adjusted"] * bool(study.adjusted_for)) for column in columns
+    )
+    title = f"{context.symbol} = {Number(context.coefficient(level, pair).estimate, 2)}"
+    if study.cluster:
+        title = f"{capitalised(context.level_name(level))} {title}"
+    ticks = _ticks(columns[0]) if level == "overall" and not study.adjusted_for else []
+    return Plot(marks, x_label, y_label, title, ticks)
+
+
+def _label(column: Column, remarks: Sequence[str]) -> str:
+    unit = [column.unit] if column.unit and column.unit not in column.title else []
+    return f"{column.title} ({', '.join([*unit, *remarks])})" if unit or remarks else column.title
+
+
+def _ticks(column: Column) -> list[tuple[float, str]]:
+    return sorted(zip(level_scores(column).tolist(), column.levels, strict=True)) if column.has_levels else []

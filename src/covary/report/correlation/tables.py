@@ -1,0 +1,108 @@
+"""The table of pairs, and the lower-triangle matrix."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from covary.analyses.correlation.measure import Test
+from covary.document.blocks import Cell, Row, Table
+from covary.document.values import Count, Number, PValue, Shaded, interval_name
+from covary.numeric.arrays import Floats
+from covary.report.correlation.context import Context, capitalised
+from covary.report.correlation.methods import family_size
+from covary.report.correlation.words import described, scale_sentence
+
+MOST_IN_MATRIX = 30
+PANEL_WIDTH = 10
+MOST_PAIRS = 435
+STRONGEST_SHOWN = 50
+
+
+def square(context: Context, level: str) -> Floats:
+    """The lower triangle, without its empty first row and last column."""
+    count = len(context.study.columns)
+    values = np.full((count, count), np.nan)
+    values[context.study.pairs] = context.analysis.levels[level].estimate
+    return values.T[1:, :-1]
+
+
+def matrix_tables(context: Context, level: str) -> list[Table]:
+    titles = [column.title for column in context.study.columns]
+    if len(titles) > MOST_IN_MATRIX:
+        return []
+    values, n = square(context, level), context.analysis.levels[level].n
+    sizes = f"n = {Count(n.min())}" + f" to {Count(n.max())}" * int(n.max() > n.min())
+    tables = []
+    for start in range(0, len(values), PANEL_WIDTH):
+        columns = range(start, min(start + PANEL_WIDTH, len(values)))
+        rows = [
+            Row(
+                [
+                    f"{row + 1}. {titles[row]}",
+                    *(Shaded(values[row - 1, j]) if j < row else None for j in columns),
+                ]
+            )
+            for row in range(start, len(titles))
+        ]
+        caption = f"{capitalised(context.kind(level))} matrix{context.adjustment}" + " (continued)" * bool(
+            start
+        )
+        header = ["Variable", *(str(j + 1) for j in columns)]
+        tables.append(
+            Table(caption, header, rows, [f"Columns are numbered as the rows; {sizes}."], paper=True)
+        )
+    return tables
+
+
+def pairs_table(context: Context) -> Table:
+    analysis, symbol = context.analysis, context.symbol
+    pairs: Sequence[int] = range(len(analysis.overall.n))
+    notes = [scale_sentence(context.scale)]
+    if len(pairs) > MOST_PAIRS:
+        notes.append(f"The {STRONGEST_SHOWN} strongest of {len(pairs):,} pairs; --json has them all.")
+        pairs = np.argsort(-np.abs(analysis.overall.estimate), kind="stable")[:STRONGEST_SHOWN].tolist()
+    rows = []
+    for pair in pairs:
+        if context.study.cluster:
+            rows.append(
+                Row([context.pair_name(pair), *[None] * (len(_cells(context, "overall", pair)))], strong=True)
+            )
+        for level in analysis.levels:
+            name = (
+                capitalised(context.level_name(level)) if context.study.cluster else context.pair_name(pair)
+            )
+            rows.append(
+                Row([name, *_cells(context, level, pair).values()], indent=bool(context.study.cluster))
+            )
+    tests = set().union(*(found.tests_used for found in analysis.levels.values()))
+    if tests & {Test.EXACT, Test.PERMUTATION}:
+        notes.append("In small samples p comes from permutations, and the interval is approximate.")
+    if any((np.isnan(one.low) & ~np.isnan(one.estimate)).any() for one in analysis.levels.values()):
+        notes.append(f"There is no interval where {symbol} is ±1 or the data are too few.")
+    if context.is_matrix:
+        notes.append(f"Holm p allows for testing {family_size(context)} pairs.")
+    caption = f"{capitalised(context.kind())}{'s' * (len(rows) > 1)}{context.adjustment}"
+    return Table(caption, ["Variables", *_cells(context, "overall", pairs[0])], rows, notes, paper=True)
+
+
+def _cells(context: Context, level: str, pair: int) -> dict[str, Cell]:
+    """A pair's cells, each under its heading."""
+    found, method = context.analysis.levels[level], context.analysis.method
+    coefficient = context.coefficient(level, pair)
+    cells: dict[str, Cell] = {"n": Count(found.n[pair])}
+    if context.study.cluster:
+        cells[f"{capitalised(context.unit)}s"] = Count(found.n_clusters[pair])
+    cells[f"{context.symbol} ({interval_name(coefficient.confidence)})"] = coefficient.interval
+    rest: dict[str, Cell] = {}
+    if method != "kendall":
+        rest[f"{context.symbol}²"] = Number(coefficient.estimate**2, 2)
+    rest["z" if method == "kendall" else "t"] = Number(found.statistic[pair], 2)
+    if method != "kendall" and not context.is_matrix:
+        rest["df"] = Count(found.df[pair])
+    rest["p"] = PValue(coefficient.p_value)
+    if context.is_matrix:
+        rest["Holm p"] = PValue(found.p_holm[pair])
+    if math.isnan(coefficient.estimate):
+        return cells | dict.fromkeys([*rest, "Strength"])
+    return cells | rest | {"Strength": described(coefficient.estimate, context.scale)}

@@ -1,0 +1,90 @@
+"""A coefficient in words."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from covary.document.values import Interval, Number, Percent, PValue
+from covary.errors import listed
+from covary.numeric.arrays import Floats
+
+Scale = Literal["five", "three"]
+
+SYMBOLS = {"pearson": "r", "spearman": "ρ", "kendall": "τ"}
+NAMES = {"pearson": "Pearson", "spearman": "Spearman", "kendall": "Kendall"}
+_ZERO = 1e-12
+_SCALES = {
+    "five": ((0.2, 0.4, 0.6, 0.8), ("very weak", "weak", "moderate", "strong", "very strong")),
+    "three": ((0.3, 0.5), ("weak", "moderate", "strong")),
+}
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    method: str
+    estimate: float
+    low: float
+    high: float
+    p_value: float
+    confidence: float
+
+    @property
+    def interval(self) -> Interval:
+        return Interval(self.estimate, self.low, self.high, decimals=2)
+
+    @property
+    def stated(self) -> str:
+        """For a sentence: "r = 0.33, 95% CI 0.17 to 0.48, p < 0.001"."""
+        parts = [f"{SYMBOLS[self.method]} = {Number(self.estimate, 2)}"]
+        parts += [] if math.isnan(self.low) else [self.interval.stated(self.confidence)]
+        parts += [] if math.isnan(self.p_value) else [PValue(self.p_value).stated]
+        return ", ".join(parts)
+
+
+def strengths(estimates: Floats, scale: Scale) -> pl.Series:
+    """Judged as printed, so that 0.396, shown as 0.40, has the word of 0.40."""
+    cuts, words = _SCALES[scale]
+    steps = np.searchsorted(cuts, np.abs(estimates).round(2), side="right")
+    return pl.Series([*words, None]).gather(np.where(np.isnan(estimates), len(words), steps))
+
+
+def directions(estimates: Floats) -> pl.Series:
+    return pl.Series([None, "positive", "negative"]).gather((estimates > _ZERO) + 2 * (estimates < -_ZERO))
+
+
+def described(r: float, scale: Scale, joint: str = " ") -> str:
+    """Strength and direction: "weak positive"."""
+    direction = directions(np.array([r]))[0]
+    return f"{strengths(np.array([r]), scale)[0]}{joint}{direction}" if direction else "zero"
+
+
+def scale_sentence(scale: Scale) -> str:
+    cuts, words = _SCALES[scale]
+    steps = [
+        f"{words[0]} below {cuts[0]}",
+        *(f"{word} from {cut}" for word, cut in zip(words[1:], cuts, strict=True)),
+    ]
+    return f"By absolute size, a coefficient is called {listed(steps)}."
+
+
+def sentences(found: Coefficient, subject: str, size: str, scale: Scale, variance: str = "variance") -> str:
+    """For a paper. `subject` is such as "The Pearson correlation between a and b", and `size` "n = 30"."""
+    text = f"{subject} was {described(found.estimate, scale, ' and ')} ({found.stated}; {size})"
+    if found.method != "kendall":
+        share = found.estimate**2
+        basis = "their ranks" if found.method == "spearman" else "the two variables"
+        text += (
+            f"; {basis} shared {Percent(share, int(share < 0.1))} of their {variance} "
+            f"({SYMBOLS[found.method]}² = {Number(share, 2)})"
+        )
+    if found.low < 0 < found.high and not found.p_value < 1 - found.confidence:
+        return (
+            f"{text}. The direction is uncertain: the data are compatible with anything from a "
+            f"{described(found.low, scale)} to a {described(found.high, scale)} correlation."
+        )
+    if found.p_value >= 1 - found.confidence:
+        return f"{text}. This was not statistically significant, so the direction is uncertain."
+    return f"{text}."
