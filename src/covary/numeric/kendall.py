@@ -35,7 +35,7 @@ def concordance(x: Ties, y: Ties) -> Concordance:
 
 
 def table_variance(x: Ties, y: Ties, tau: float) -> float:
-    """The delta-method variance of tau, from the cross-table. NaN if there are no ties, or too few to matter."""
+    """The delta-method variance of tau, from the cross-table. NaN unless the ties are heavy."""
     n, shape = len(x.places), (len(x.counts), len(y.counts))
     if min(shape) == n or shape[0] * shape[1] > HEAVY_TIES * n:
         return math.nan

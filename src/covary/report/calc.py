@@ -6,7 +6,15 @@ from covary.analyses.published import PublishedCoefficient, PublishedCorrelation
 from covary.document.blocks import Block, Cell, Document, Paragraph, Row, Table
 from covary.document.values import Count, Interval, Number, Percent, PValue, interval_name
 from covary.numeric.permutation import SMALL_SAMPLE
-from covary.report.correlation.words import NAMES, SYMBOLS, Coefficient, Scale, scale_sentence, sentences
+from covary.report.correlation.words import (
+    NAMES,
+    SYMBOLS,
+    Coefficient,
+    Scale,
+    scale_sentence,
+    sentences,
+    squared,
+)
 
 _ROUNDING = "Published figures are rounded, so these may differ a little from the authors' own."
 
@@ -16,8 +24,8 @@ def correlation_report(found: PublishedCorrelation, confidence: float, scale: Sc
     symbol, ranked = SYMBOLS[found.method], found.method == "spearman"
     rows: dict[str, Cell] = {
         f"{symbol} ({interval_name(confidence)})": coefficient.interval,
-        f"{symbol}²": Number(found.r**2, 2),
-        "t": Number(found.statistic, 2),
+        f"{symbol}²": squared(found.r),
+        "t": Number(found.statistic, 3),
         "Degrees of freedom": Count(found.n - 2),
         "p (two-sided)": PValue(found.p_value),
     }
@@ -103,8 +111,8 @@ def risk_report(found: PublishedRisk, confidence: float) -> Document:
         f"At a baseline risk of {baseline}, an odds ratio of {odds.point} corresponds to a risk of "
         f"{_with_test(risk, confidence)} and a risk ratio of {_with_test(ratio, confidence)}.",
         rows,
-        "The published odds ratio (OR) was converted to a risk ratio as OR / (1 − p + p × OR), where p is the "
-        "risk without the exposure.",
+        "The published odds ratio (OR) was converted to a risk ratio as OR / (1 − p + p × OR), where p is "
+        "the risk without the exposure.",
         [],
         notes,
     )

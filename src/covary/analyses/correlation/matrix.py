@@ -35,15 +35,16 @@ def _sums(columns: Sequence[Floats], shifts: Floats, rows: slice) -> tuple[Array
     block = np.concatenate([column[rows] for column in columns]).reshape(len(columns), -1)
     with np.errstate(all="ignore"):
         block -= shifts
-        sums = block @ np.ones((block.shape[1], 1))
+        # With few results, @ holds the interpreter lock, which np.dot releases.
+        sums = np.dot(block, np.ones(block.shape[1]))[:, None]
         if not np.isnan(sums).any():
-            products = block @ block.T
+            products = np.dot(block, block.T)
             return np.array(block.shape[1]), sums, products.diagonal()[:, None], products
         missing = np.isnan(block)
         np.putmask(block, missing, 0)
         present = (~missing).astype(float)
-        products, sums = block @ block.T, block @ present.T
-        return present @ present.T, sums, np.square(block, out=block) @ present.T, products
+        products, sums = np.dot(block, block.T), np.dot(block, present.T)
+        return np.dot(present, present.T), sums, np.dot(np.square(block, out=block), present.T), products
 
 
 def spearman_matrix(columns: Sequence[Floats]) -> tuple[Array, Floats]:
@@ -72,11 +73,11 @@ class _Ranked:
 
     def correlation(self, other: "_Ranked") -> float:
         (x, xx), (y, yy) = self._centred_ranks(other.gaps), other._centred_ranks(self.gaps)
-        return float(from_sums(x @ y, xx, yy))
+        return float(from_sums(np.dot(x, y), xx, yy))
 
     def _centred_ranks(self, dropped: Integers) -> tuple[Floats, float]:
         """Its own gaps are zero, so that a product of two columns counts only the rows that both have."""
         counts = self.counts - np.bincount(self.places[dropped], minlength=len(self.counts) + 1)[:-1]
         table = np.zeros(len(counts) + 1)
         ranks = np.subtract(shared_ranks(counts), (counts.sum() + 1) / 2, out=table[:-1])
-        return table.take(self.places, mode="clip"), float((ranks * counts) @ ranks)
+        return table.take(self.places, mode="clip"), float(np.dot(ranks * counts, ranks))

@@ -42,7 +42,8 @@ def independent_rows(study: Study) -> Integers:
     random, n_rows = np.random.default_rng(0), study.dataset.n_rows
     if study.cluster is None:
         return np.sort(random.choice(n_rows, min(n_rows, MOST_TESTED), replace=False))
-    shuffled = random.permutation(n_rows)
+    # Sorted first, so that the order of the file has no say in the method.
+    shuffled = random.permutation(np.lexsort((*study.values[:2], study.cluster.values)))
     firsts = np.unique(study.cluster.values[shuffled], return_index=True)[1]
     return np.sort(random.permutation(shuffled[firsts])[:MOST_TESTED])
 
@@ -68,6 +69,7 @@ def _shape(column: Column, with_gaps: Floats, rows: Integers | None, alpha: floa
         return None
     # Skewness that the few most extreme values cause is better named as outliers.
     bulk = unit_vectors(z[np.argpartition(squares, -2)[:-2]])
-    if min(abs(skewness) / SKEWNESS, abs(np.sqrt(len(bulk)) * (bulk**2 @ bulk)) / (SKEWNESS / 2)) > 1:
+    bulk_skewness = np.sign(skewness) * np.sqrt(len(bulk)) * (bulk**2 @ bulk)
+    if abs(skewness) > SKEWNESS and (kurtosis <= EXCESS_KURTOSIS or bulk_skewness > 0.8 * SKEWNESS):
         return Shape(column, "skewed", skewness)
     return Shape(column, "outliers", kurtosis)

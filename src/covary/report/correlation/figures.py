@@ -6,7 +6,7 @@ import numpy as np
 
 from covary.analyses.correlation.points import compared_points, fitted_ends
 from covary.analyses.correlation.study import level_scores
-from covary.data import Column
+from covary.data import Column, Kind
 from covary.document.blocks import Figure
 from covary.document.charts import HeatMap, Line, Plot, Points
 from covary.document.values import Number
@@ -55,6 +55,8 @@ def scatter_plots(context: Context) -> list[Figure]:
 def _plot(context: Context, level: str, pair: int) -> Plot:
     study, columns = context.study, context.study.pair_columns(pair)
     x, y = compared_points(study, level, pair)
+    if any(bend.pair == pair and bend.along > bend.of for bend in context.analysis.bends):
+        x, y, columns = y, x, (columns[1], columns[0])
     marks: list[Points | Line] = [Points(x, y)]
     if context.analysis.method == "pearson" and np.ptp(x):
         marks.append(Line(*fitted_ends(x, y), series=1))
@@ -71,6 +73,7 @@ def _plot(context: Context, level: str, pair: int) -> Plot:
 
 def _label(column: Column, remarks: Sequence[str]) -> str:
     unit = [column.unit] if column.unit and column.unit not in column.title else []
+    unit += ["days since 1970"] * (column.kind is Kind.DATE)
     return f"{column.title} ({', '.join([*unit, *remarks])})" if unit or remarks else column.title
 
 

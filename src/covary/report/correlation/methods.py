@@ -39,9 +39,8 @@ def methods_paragraph(context: Context) -> str:
             f"correlation was that of departures from each {unit}'s own mean, the between-{unit} correlation "
             f"that of the {unit}s' unweighted means, and the overall one that of all observations. "
             f"Within {unit}s and overall, {level} and two-sided p-values used Fisher's z "
-            f"with a leave-one-{unit}-out jackknife standard error, and a t distribution on one "
-            f"degree of freedom fewer than the {unit}s. For the "
-            f"between-{unit} correlation, intervals used {fisher}, and p-values {_tests(context, 'between')}."
+            f"with a leave-one-{unit}-out jackknife standard error and a t distribution (df = {unit}s − 1). "
+            f"Between {unit}s, intervals used {fisher}, and p-values came from {_tests(context, 'between')}."
         )
     else:
         parts.append(f"The {level} used {fisher}. Two-sided p-values came from {_tests(context, 'overall')}.")

@@ -39,7 +39,7 @@ def reasons(context: Context) -> str:
             f"outlying points drive Pearson's coefficient for {context.pair_name(pair)}" for pair in pairs
         ]
     if len(clauses) > 3:
-        clauses[3:] = [f"{len(clauses) - 3:,} more are unsuitable too"]
+        clauses[3:] = [f"{len(clauses) - 3:,} more show such features"]
     return listed(clauses)
 
 
@@ -85,7 +85,7 @@ def remark_paragraphs(context: Context) -> tuple[list[Paragraph], list[str]]:
 
 def _about_method(context: Context) -> list[Remark]:
     analysis = context.analysis
-    if analysis.requested == "pearson" and analysis.shapes:
+    if analysis.requested == "pearson" and any(shape.fault != "few-values" for shape in analysis.shapes):
         text = f"Pearson's coefficient may mislead, because {reasons(context)}. Compare --method spearman."
         return [Remark("unsuitable", text)]
     if analysis.requested:

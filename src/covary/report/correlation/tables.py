@@ -11,7 +11,7 @@ from covary.document.values import Count, Number, PValue, Shaded, interval_name
 from covary.numeric.arrays import Floats
 from covary.report.correlation.context import Context, capitalised
 from covary.report.correlation.methods import family_size
-from covary.report.correlation.words import described, scale_sentence
+from covary.report.correlation.words import described, scale_sentence, squared
 
 MOST_IN_MATRIX = 30
 PANEL_WIDTH = 10
@@ -96,7 +96,7 @@ def _cells(context: Context, level: str, pair: int) -> dict[str, Cell]:
     cells[f"{context.symbol} ({interval_name(coefficient.confidence)})"] = coefficient.interval
     rest: dict[str, Cell] = {}
     if method != "kendall":
-        rest[f"{context.symbol}²"] = Number(coefficient.estimate**2, 2)
+        rest[f"{context.symbol}²"] = squared(coefficient.estimate)
     rest["z" if method == "kendall" else "t"] = Number(found.statistic[pair], 2)
     if method != "kendall" and not context.is_matrix:
         rest["df"] = Count(found.df[pair])

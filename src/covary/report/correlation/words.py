@@ -16,6 +16,7 @@ Scale = Literal["five", "three"]
 SYMBOLS = {"pearson": "r", "spearman": "ρ", "kendall": "τ"}
 NAMES = {"pearson": "Pearson", "spearman": "Spearman", "kendall": "Kendall"}
 _ZERO = 1e-12
+_SLIGHT = 0.01
 _SCALES = {
     "five": ((0.2, 0.4, 0.6, 0.8), ("very weak", "weak", "moderate", "strong", "very strong")),
     "three": ((0.3, 0.5), ("weak", "moderate", "strong")),
@@ -61,6 +62,10 @@ def described(r: float, scale: Scale, joint: str = " ") -> str:
     return f"{strengths(np.array([r]), scale)[0]}{joint}{direction}" if direction else "zero"
 
 
+def squared(r: float) -> Number | str:
+    return f"<{_SLIGHT}" if r * r < _SLIGHT else Number(r * r, 2)
+
+
 def scale_sentence(scale: Scale) -> str:
     cuts, words = _SCALES[scale]
     steps = [
@@ -76,10 +81,10 @@ def sentences(found: Coefficient, subject: str, size: str, scale: Scale, varianc
     if found.method != "kendall":
         share = found.estimate**2
         basis = "their ranks" if found.method == "spearman" else "the two variables"
-        text += (
-            f"; {basis} shared {Percent(share, int(share < 0.1))} of their {variance} "
-            f"({SYMBOLS[found.method]}² = {Number(share, 2)})"
-        )
+        amount, figure = f"{Percent(share, 0)}", f"= {Number(share, 2)}"
+        if share < _SLIGHT:
+            amount, figure = "less than 1%", f"< {_SLIGHT}"
+        text += f"; {basis} shared {amount} of their {variance} ({SYMBOLS[found.method]}² {figure})"
     if found.low < 0 < found.high and not found.p_value < 1 - found.confidence:
         return (
             f"{text}. The direction is uncertain: the data are compatible with anything from a "
