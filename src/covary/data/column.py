@@ -10,6 +10,8 @@ import numpy as np
 
 from covary.numeric.arrays import Array, Floats, Integers, Mask
 
+SECONDS_A_DAY = 86_400
+
 
 class Kind(StrEnum):
     NUMERIC = "numeric"
@@ -53,35 +55,57 @@ class Column:
     def n_missing(self) -> int:
         return int(np.count_nonzero(self.missing))
 
+    def known_complete(self) -> Self:
+        """Record that nothing is missing, which spares a pass over the values."""
+        self.__dict__.update(missing=np.zeros(len(self.values), bool), n_missing=0)
+        return self
+
     def take(self, rows: Integers) -> Self:
         """The given rows, without the levels that they lack."""
-        values = self.values[rows]
+        taken = replace(self, values=self.values[rows])
         if not self.has_levels:
-            return replace(self, values=values)
-        present = np.flatnonzero(np.bincount(values + 1, minlength=len(self.levels) + 1)[1:])
-        if len(present) == len(self.levels):
-            return replace(self, values=values)
-        recoded = np.full(len(self.levels) + 1, -1, values.dtype)
-        recoded[present] = np.arange(len(present))
+            return taken
+        present = np.flatnonzero(taken.counts())
+        return taken if len(present) == len(self.levels) else taken.with_levels(present.tolist())
+
+    def counts(self) -> Integers:
+        """The number of rows at each level."""
+        return np.bincount(self.values + 1, minlength=len(self.levels) + 1)[1:]
+
+    def with_levels(self, kept: Sequence[int]) -> Self:
+        """Only these levels, in this order. Rows at any other become missing."""
+        recoded = np.full(len(self.levels) + 1, -1, code_type(len(kept)))
+        recoded[list(kept)] = np.arange(len(kept))
         return replace(
             self,
-            values=recoded[values],
-            levels=tuple(self.levels[code] for code in present),
-            level_numbers=tuple(self.level_numbers[code] for code in present) if self.level_numbers else (),
+            values=recoded[self.values],
+            levels=tuple(self.levels[code] for code in kept),
+            level_numbers=tuple(self.level_numbers[code] for code in kept) if self.level_numbers else (),
         )
+
+    def noting(self, *facts: str) -> Self:
+        """With further notes, each the end of a sentence that begins with `note_opening`."""
+        notes = tuple(f"{self.note_opening}{fact}." for fact in facts)
+        return replace(self, notes=self.notes + notes) if notes else self
+
+    @property
+    def note_opening(self) -> str:
+        return f"In {self.name}, "
 
     def as_categorical(self) -> Self:
         """Each distinct value as a level."""
         if self.has_levels:
             return self if self.kind is Kind.ORDINAL else replace(self, kind=Kind.CATEGORICAL)
-        distinct, codes = np.unique(self.values, return_inverse=True)
-        numbers = distinct[~np.isnan(distinct)].tolist()
+        numbers, codes = _distinct(self.values[~self.missing] if self.n_missing else self.values)
+        if self.n_missing:
+            codes, present = np.full(len(self.values), -1, codes.dtype), codes
+            codes[~self.missing] = present
         return replace(
             self,
             kind=Kind.CATEGORICAL,
-            values=np.where(self.missing, -1, codes).astype(np.int32),
-            levels=tuple(f"{number:.15g}" for number in numbers),
-            level_numbers=tuple(numbers),
+            values=codes,
+            levels=tuple(map(date_text, numbers)) if self.kind is Kind.DATE else _number_texts(numbers),
+            level_numbers=tuple(numbers.tolist()),
         )
 
     def scores(self) -> Floats:
@@ -91,3 +115,32 @@ class Column:
         numbers = self.level_numbers or range(1, len(self.levels) + 1)
         scores: Floats = np.array([*numbers, np.nan])[self.values]
         return scores
+
+
+def code_type(n_levels: int) -> type[np.int8 | np.int32]:
+    return np.int8 if n_levels < 100 else np.int32
+
+
+def date_text(days: float) -> str:
+    """As 2024-01-31, with the time of day if there is one."""
+    return str(np.datetime64(round(days * SECONDS_A_DAY), "s")).removesuffix("T00:00:00").replace("T", " ")
+
+
+def _distinct(values: Floats) -> tuple[Floats, Integers]:
+    """The sorted distinct values, and each value's place among them."""
+    if len(values) and (low := values.min()) > -(2**53) and values.max() - low < 4 * len(values):
+        steps = (values - low).astype(np.intp)
+        if low.is_integer() and (steps + low == values).all():  # whole numbers need no sorting
+            present = np.flatnonzero(np.bincount(steps))
+            places = np.zeros(present[-1] + 1, code_type(len(present)))
+            places[present] = np.arange(len(present))
+            return present + low, places[steps]
+    numbers, codes = np.unique(values, return_inverse=True)
+    return numbers + 0.0, codes.astype(code_type(len(numbers)))
+
+
+def _number_texts(numbers: Floats) -> tuple[str, ...]:
+    if (np.abs(numbers) < 2**63).all() and (numbers == np.floor(numbers)).all():
+        return tuple(map(str, numbers.astype(np.int64).tolist()))
+    texts = tuple(f"{number:.15g}" for number in numbers.tolist())
+    return texts if len(set(texts)) == len(texts) else tuple(map(repr, numbers.tolist()))

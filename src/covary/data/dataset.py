@@ -1,60 +1,146 @@
 """A table whose columns are typed when they are first used."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from covary.data.choices import NO_CHOICES, Choices
 from covary.data.column import Column
+from covary.data.kinds import inspect_raw, with_choices
+from covary.data.names import Names
+from covary.data.raw import Inspected, RawColumn, RowNumbers
 from covary.data.source import IN_MEMORY, Source
-from covary.errors import CovaryError, suggestion
+from covary.errors import CovaryError
 from covary.numeric.arrays import Integers
+
+CELLS_PER_THREAD = 500_000
+
+
+@dataclass(eq=False)
+class Entry:
+    """One column of a dataset, and its typed form once that has been asked for."""
+
+    name: str
+    origin: "Callable[[], RawColumn] | Column | Entry"  # an Entry, if this is some `rows` of it
+    row_numbers: RowNumbers
+    choices: Choices = NO_CHOICES
+    rows: Integers | None = None
+    typed: Inspected | None = field(default=None, init=False)
+
+    def inspected(self) -> Inspected:
+        if self.typed is None:
+            self.typed = self._inspect()
+        return self.typed
+
+    def _inspect(self) -> Inspected:
+        if isinstance(self.origin, Column):
+            return with_choices(self.origin, self.choices)
+        if not isinstance(self.origin, Entry):
+            return inspect_raw(self.name, self.origin(), self.choices, self.row_numbers)
+        assert self.rows is not None
+        whole = self.origin.inspected()
+        if whole.problem is None or not callable(self.origin.origin):
+            return Inspected(whole.column.take(self.rows), whole.problem)
+        # The value at fault may lie in rows that were left out.
+        raw = self.origin.origin()
+        part = replace(raw, series=raw.series.gather(self.rows))
+        return inspect_raw(self.name, part, self.origin.choices, self.row_numbers)
+
+    def choosing(self, choices: Choices) -> "Entry":
+        if isinstance(self.origin, Entry):
+            return replace(self, origin=self.origin.choosing(choices))
+        return replace(self, choices=self.choices.updated(choices))
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    readers: Mapping[str, Callable[[], Column]]
-    row_numbers: Integers
+    entries: Mapping[str, Entry] = field(repr=False)
+    numbering: RowNumbers = field(repr=False)
     source: Source = IN_MEMORY
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # what was interpreted in the table as a whole
     where: str | None = None
     where_columns: tuple[str, ...] = ()
-    n_excluded: int = 0
-    _cache: dict[str, Column] = field(default_factory=dict, init=False)
+    n_excluded: int = 0  # rows that --where left out
+    n_undecided: int = 0  # those of them that lack a value that the condition needs
+
+    @classmethod
+    def from_columns(cls, columns: Sequence[Column], row_numbers: Integers | None = None) -> Self:
+        numbering = range(1, len(columns[0].values) + 1) if row_numbers is None else row_numbers
+        return cls({}, numbering).with_columns(columns)
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(self.readers)
+        return tuple(self.entries)
 
     @property
     def n_rows(self) -> int:
-        return len(self.row_numbers)
+        return len(self.numbering)
+
+    @cached_property
+    def row_numbers(self) -> Integers:
+        """Each row's number as the user sees it in the file."""
+        numbering = self.numbering
+        return np.arange(numbering.start, numbering.stop) if isinstance(numbering, range) else numbering
+
+    @cached_property
+    def _names(self) -> Names:
+        return Names(self.entries)
+
+    def find(self, name: str) -> str | None:
+        """The column's own name, or None if no single column goes by this one."""
+        return self._names.find(name)
 
     def resolve(self, name: str) -> str:
-        if name in self.readers:
-            return name
-        alike = [known for known in self.readers if known.casefold() == name.casefold()]
-        if len(alike) != 1:
-            raise CovaryError(f"There is no column '{name}'. {suggestion(name, self.readers)}")
-        return alike[0]
+        """The column's own name. An unknown or ambiguous one is refused."""
+        return self._names.resolve(name)
+
+    def inspect(self, name: str) -> Inspected:
+        """The column's best reading, with the problem that `column` would refuse it for."""
+        return self.entries[self.resolve(name)].inspected()
+
+    def inspect_all(self, names: Iterable[str]) -> list[Inspected]:
+        entries = [self.entries[self.resolve(name)] for name in names]
+        pending = {entry for entry in entries if entry.typed is None}
+        threads = min(len(pending) * self.n_rows // CELLS_PER_THREAD, len(pending))
+        if threads > 1:
+            from concurrent.futures import ThreadPoolExecutor
+
+            with ThreadPoolExecutor(min(threads, os.cpu_count() or 1)) as pool:
+                list(pool.map(Entry.inspected, pending))
+        return [entry.inspected() for entry in entries]
 
     def column(self, name: str) -> Column:
-        name = self.resolve(name)
-        if name not in self._cache:
-            self._cache[name] = self.readers[name]()
-        return self._cache[name]
+        return _usable(self.inspect(name))
 
     def columns(self, names: Iterable[str]) -> list[Column]:
-        return [self.column(name) for name in names]
+        """Several columns, typed side by side."""
+        return [_usable(inspected) for inspected in self.inspect_all(names)]
 
     def take(self, rows: Integers) -> Self:
-        readers = {name: lambda name=name: self.column(name).take(rows) for name in self.readers}
-        return replace(self, readers=readers, row_numbers=self.row_numbers[rows])
+        """The rows at these positions."""
+        numbers = self.row_numbers[rows]
+        entries = {}
+        composed: dict[int, Integers] = {}  # columns that were taken together share one array
+        for name, entry in self.entries.items():
+            if entry.rows is None:
+                entries[name] = Entry(name, entry, numbers, rows=rows)
+                continue
+            if id(entry.rows) not in composed:
+                composed[id(entry.rows)] = entry.rows[rows]
+            entries[name] = Entry(name, entry.origin, numbers, rows=composed[id(entry.rows)])
+        return replace(self, entries=entries, numbering=numbers)
 
     def with_columns(self, columns: Iterable[Column]) -> Self:
-        return replace(self, readers={**self.readers, **{c.name: lambda c=c: c for c in columns}})
+        """With these columns added, or in place of those with the same names."""
+        added = {column.name: Entry(column.name, column, self.numbering) for column in columns}
+        return replace(self, entries={**self.entries, **added})
 
-    @classmethod
-    def from_columns(cls, columns: Sequence[Column]) -> Self:
-        return cls({}, np.arange(1, len(columns[0].values) + 1)).with_columns(columns)
+
+def _usable(inspected: Inspected) -> Column:
+    if inspected.problem:
+        raise CovaryError(inspected.problem)
+    return inspected.column

@@ -3,22 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from covary.data.cells import as_number, folded, tidy
 from covary.data.column import Column
 from covary.errors import CovaryError, listed, suggestion
 
-_ABSENT = {
-    "no",
-    "none",
-    "never",
-    "false",
-    "control",
-    "controls",
-    "placebo",
-    "absent",
-    "negative",
-    "neg",
-    "nil",
-}
+_ABSENT = {"no", "none", "never", "false", "control", "controls", "placebo", "absent", "negative", "neg"}
 _AFFIRMATIVE = {
     "yes",
     "true",
@@ -32,30 +21,36 @@ _AFFIRMATIVE = {
     "positive",
     "pos",
 }
-_NEGATION = re.compile(r"(?:no|not|non|never|without)[\s_-]+(?=\S)")
-_PREFIXES = ("no", "non", "not", "un")
+_PAIRS = ({"0": 0, "1": 1}, {"n": 0, "y": 1}, {"f": 0, "t": 1}, {"-": 0, "+": 1})
+_NEGATION = re.compile(
+    r"(?:no|not|non|never|without)[\s_-]+\S|un(?:exposed|affected|treated|infected)$|censored$"
+)
+_NO_VALUE = re.compile(r"\b(?:answer|data|known|stated|recorded|reported|applicable|available|sure|done)")
+_BOUNDS = {"<": -1, "<=": -1, "≤": -1, None: 0, "≥": 1, ">=": 1, ">": 1}
+_LEADING_NUMBER = re.compile(r"([<>]=?|[≤≥])? ?(-?[0-9]+(?:\.[0-9]+)?)")
+_NUMBERS = re.compile(r"([0-9]+(?:\.[0-9]+)?)")
 
 
-def natural_key(text: str) -> tuple[object, ...]:
-    """Sorts "stage 2" before "Stage 10", and numbers by their value."""
-    if re.fullmatch(r"[-+]?\d+(\.\d+)?", text):
-        return (["", float(text)], text)
-    parts = re.split(r"(\d+(?:\.\d+)?)", text.casefold())
-    return ([float(part) if index % 2 else part for index, part in enumerate(parts)], text)
+def natural_key(text: str) -> tuple[list[str | float], str]:
+    """Sorts "stage 2" before "Stage 10", and "<25" before "25-29" before ">29"."""
+    key: list[str | float] = []
+    rest = text.casefold()
+    if leading := _LEADING_NUMBER.match(rest):
+        key, rest = ["", float(leading[2]), "", _BOUNDS[leading[1]]], rest[leading.end() :]
+    return key + [float(part) if place % 2 else part for place, part in enumerate(_NUMBERS.split(rest))], text
 
 
 def match_level(column: Column, text: str | float) -> int | None:
     """The level with this text, in any letter case if that is unambiguous, or with this code."""
-    wanted = " ".join(str(text).split())
+    wanted = tidy(str(text))
     if wanted in column.levels:
         return column.levels.index(wanted)
-    alike = [code for code, level in enumerate(column.levels) if level.casefold() == wanted.casefold()]
-    if len(alike) == 1:
-        return alike[0]
-    try:
-        return list(column.level_numbers).index(float(wanted))
-    except ValueError:
-        return None
+    number = as_number(wanted)
+    if number is not None and number in column.level_numbers:
+        return column.level_numbers.index(number)
+    key = folded(wanted)
+    alike = [code for code, level in enumerate(column.levels) if folded(level) == key]
+    return alike[0] if len(alike) == 1 else None
 
 
 def find_level(column: Column, text: str | float) -> int:
@@ -87,9 +82,9 @@ def event_level(column: Column, requested: str | None) -> int:
     if len(words) == 1 and (words[0] == "1" or words[0] in _AFFIRMATIVE):
         return 0
     if len(words) == 2:
-        for pair in (["0", "1"], ["n", "y"]):
-            if sorted(words) == pair:
-                return words.index(pair[1])
+        for pair in _PAIRS:
+            if pair.keys() == set(words):
+                return pair[words[1]]
         events = {code for code, word in enumerate(words) if word in _AFFIRMATIVE}
         events |= {1 - code for code, word in enumerate(words) if word in _ABSENT}
         events |= {1 - code for code in _negations(words)}
@@ -104,10 +99,18 @@ def event_level(column: Column, requested: str | None) -> int:
 
 
 def _negations(words: Sequence[str]) -> list[int]:
-    """Levels such as "no complication", or "unexposed" beside "exposed"."""
+    """Levels such as "no complication" and "nonsmoker", but not "not recorded".
+
+    Among several, "non-Hispanic white" negates nothing: it takes "no", "never" or the level that is negated.
+    """
     known = set(words)
     return [
         code
         for code, word in enumerate(words)
-        if _NEGATION.match(word) or any(word.startswith(p) and word[len(p) :] in known for p in _PREFIXES)
+        if (word.startswith("non") and word[3:].lstrip(" _-") in known)
+        or (
+            _NEGATION.match(word)
+            and not _NO_VALUE.search(word)
+            and (len(words) == 2 or not word.startswith(("non", "not")))
+        )
     ]

@@ -1,19 +1,21 @@
 """The one way in: a path or a table, with the reading options, becomes a Dataset."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from os import PathLike
-from pathlib import Path
 from typing import Any, Protocol, Unpack
 
 import numpy as np
 import polars as pl
 
-from covary.data.column import Column, Kind
-from covary.data.dataset import Dataset
-from covary.data.levels import find_level, natural_key
+from covary.data.choices import NO_CHOICES, require_known, sort_choices
+from covary.data.dataset import Dataset, Entry
+from covary.data.formats import read_file, require_applicable
+from covary.data.formats.frames import read_frame
+from covary.data.names import Names
 from covary.data.options import ReadOptions
-from covary.data.source import IN_MEMORY, Source
+from covary.data.source import IN_MEMORY
+from covary.errors import CovaryError
 
 
 class ArrowTable(Protocol):
@@ -26,42 +28,51 @@ Data = str | PathLike[str] | pl.DataFrame | pl.LazyFrame | ArrowTable | Dataset
 
 
 def load(data: Data, **options: Unpack[ReadOptions]) -> Dataset:
-    if isinstance(data, Dataset):
-        return data
-    source = IN_MEMORY
-    if isinstance(data, str | PathLike):
-        path = Path(data)
-        source = Source(path.name, path)
-        frame = (
-            pl.read_parquet(path)
-            if path.suffix == ".parquet"
-            else pl.read_csv(path, infer_schema_length=None, null_values=["NA"])
-        )
-    else:
-        frame = pl.DataFrame(data)
-    readers = {series.name: partial(_typed, series, options) for series in frame}
-    return Dataset(readers, np.arange(1, frame.height + 1), source)
+    """Read a file ("-" is standard input) or a table. A Dataset comes back with the options applied."""
+    require_known(options)
+    if not isinstance(data, str | PathLike):
+        require_applicable(options, (), "a table that is already in memory")
+    dataset = _choosing(data if isinstance(data, Dataset) else _read(data, options), options)
+    condition = options.get("where")
+    return dataset if condition is None else _meeting(dataset, condition)
 
 
-def _typed(series: pl.Series, options: Any) -> Column:
-    name = series.name
-    if series.dtype.is_numeric():
-        column = Column(name, Kind.NUMERIC, series.cast(pl.Float64).to_numpy())
-    else:
-        text = series.cast(pl.String)
-        levels = sorted(text.drop_nulls().unique(), key=natural_key)
-        for item in options.get("order", ()):
-            if item.split("=")[0] == name:
-                levels = item.split("=")[1].split(",")
-        codes = text.cast(pl.Enum(levels)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-        column = Column(name, Kind.CATEGORICAL, codes, tuple(levels))
-    if name in options.get("categorical", ()):
-        column = column.as_categorical()
-    for item in options.get("order", ()):
-        if item.split("=")[0] == name:
-            column = replace(column.as_categorical(), kind=Kind.ORDINAL)
-    for item in options.get("reference", ()):
-        if item.split("=")[0] == name:
-            column = column.as_categorical()
-            column = replace(column, chosen_reference=column.levels[find_level(column, item.split("=")[1])])
-    return column
+def _read(data: Data, options: ReadOptions) -> Dataset:
+    table, source = (
+        read_file(data, options) if isinstance(data, str | PathLike) else (read_frame(data), IN_MEMORY)
+    )
+    if not table.columns or not len(table.row_numbers):
+        subject = "The table" if source is IN_MEMORY else source.name
+        raise CovaryError(f"{subject} has no rows of data. Check that it was saved or exported in full.")
+    entries = {name: Entry(name, read, table.row_numbers) for name, read in table.columns.items()}
+    return Dataset(entries, table.row_numbers, source, table.notes)
+
+
+def _choosing(dataset: Dataset, options: Mapping[str, Any]) -> Dataset:
+    if not options:
+        return dataset
+    shared, own = sort_choices(options, Names(dataset.entries))
+    entries = dict(dataset.entries)
+    if shared is not NO_CHOICES:
+        entries = {name: entry.choosing(shared) for name, entry in entries.items()}
+    for name, choices in own.items():
+        entries[name] = entries[name].choosing(choices)
+        if choices.reference or choices.order or choices.missing_here:
+            entries[name].inspected()  # a misspelt level is refused even if its column goes unused
+    return replace(dataset, entries=entries)
+
+
+def _meeting(dataset: Dataset, condition: str) -> Dataset:
+    from covary.data.conditions import evaluate
+
+    truth = evaluate(dataset, condition)
+    rows = np.flatnonzero(truth.true)
+    if not len(rows):
+        raise CovaryError(f'No row meets --where "{condition}". Check its values with covary describe.')
+    return replace(
+        dataset.take(rows),
+        where=f"({dataset.where}) and ({condition})" if dataset.where else condition.strip(),
+        where_columns=tuple(dict.fromkeys(dataset.where_columns + truth.columns)),
+        n_excluded=dataset.n_excluded + dataset.n_rows - len(rows),
+        n_undecided=dataset.n_undecided + int(np.count_nonzero(truth.unknown)),
+    )

@@ -26,7 +26,7 @@ class ReadOptions(TypedDict, total=False):
     missing
         A value that means missing: 999 for every column, or age=999 for one.
     real
-        A value that looks like a missing code but is a true measurement: 999, or ferritin=999.
+        A value that looks like a missing code but is real: ferritin=999, or region=NA.
     numeric
         A column to read as numbers, although it has value labels or looks like an ID.
     categorical
@@ -38,7 +38,7 @@ class ReadOptions(TypedDict, total=False):
     label
         COLUMN=TEXT: what the report calls a column.
     unit
-        COLUMN=TEXT: a column's unit, such as sbp=mmHg.
+        COLUMN=TEXT: a column's unit, such as sbp=mmHg. It is taken off values typed as "120 mmHg".
     where
         Use only the rows that meet a condition, such as "age >= 18 and sex = female".
     """

@@ -4,8 +4,39 @@ from collections.abc import Iterable
 
 from covary.data import Column, Dataset
 from covary.document.blocks import Block, Paragraph
+from covary.document.values import Count
+from covary.errors import counted, listed
 
 
 def reading_notes(dataset: Dataset, columns: Iterable[Column]) -> list[Block]:
-    notes = [*dataset.notes, *(note for column in columns for note in column.notes)]
-    return [Paragraph(" ".join(notes), "note")] if notes else []
+    """What --where left out, and what was interpreted in the table and in the columns that were used."""
+    tested = [dataset.inspect(name).column for name in dataset.where_columns if dataset.find(name)]
+    used = {column.name: column for column in (*tested, *columns)}
+    interpreted = [*dataset.notes, *_column_notes(used.values())]
+    lines = [where_sentence(dataset), " ".join(interpreted)]
+    return [Paragraph(line, "note") for line in lines if line]
+
+
+def where_sentence(dataset: Dataset) -> str:
+    if dataset.where is None:
+        return ""
+    opening = f"Only rows where {dataset.where} were used"
+    if not dataset.n_excluded:
+        return f"{opening}; every row met that condition."
+    sentence = f"{opening}, which left out {counted(dataset.n_excluded, 'row')}"
+    if dataset.n_undecided:
+        return f"{sentence} ({Count(dataset.n_undecided)} for lack of a value that the condition needs)."
+    return f"{sentence}."
+
+
+def _column_notes(columns: Iterable[Column]) -> list[str]:
+    """A fact that several columns share is said once."""
+    names_by_fact: dict[str, list[str]] = {}
+    others = []
+    for column in columns:
+        for note in column.notes:
+            if note.startswith(column.note_opening):
+                names_by_fact.setdefault(note.removeprefix(column.note_opening), []).append(column.title)
+            else:
+                others.append(note)
+    return [*(f"In {listed(names, most=6)}, {fact}" for fact, names in names_by_fact.items()), *others]

@@ -1,0 +1,146 @@
+"""The tests that a condition is made of. A missing value makes a test neither true nor false."""
+
+import operator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from covary.data.cells import MISSING, argument, as_number, folded, quoted
+from covary.data.column import Column, Kind
+from covary.data.dataset import Dataset
+from covary.data.dates import iso_days
+from covary.data.levels import find_level, match_level
+from covary.errors import CovaryError
+from covary.numeric.arrays import Array, Mask
+
+_SIGNS = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_MIRRORED = str.maketrans("<>", "><")
+
+
+@dataclass(frozen=True)
+class Truth:
+    true: Mask
+    false: Mask
+    columns: tuple[str, ...]  # those that were tested
+
+    @property
+    def unknown(self) -> Mask:
+        return ~(self.true | self.false)
+
+    def __invert__(self) -> "Truth":
+        return Truth(self.false, self.true, self.columns)
+
+    def __and__(self, other: "Truth") -> "Truth":
+        columns = tuple(dict.fromkeys(self.columns + other.columns))
+        return Truth(self.true & other.true, self.false | other.false, columns)
+
+    def __or__(self, other: "Truth") -> "Truth":
+        return ~(~self & ~other)
+
+
+@dataclass(frozen=True)
+class Operand:
+    text: str
+    form: Literal["bare", "name", "quoted"]  # a name stood in backticks
+
+
+def is_missing(dataset: Dataset, operand: Operand) -> Truth:
+    column = dataset.column(operand.text)
+    return Truth(column.missing, ~column.missing, (column.name,))
+
+
+def is_among(dataset: Dataset, operand: Operand, values: list[Operand]) -> Truth:
+    column = dataset.column(operand.text)
+    if column.has_levels:
+        codes = {level: code for code, level in enumerate(column.levels)}
+        wanted = [codes[v.text] if v.text in codes else _level(column, v.text) for v in values]
+        return _truth(np.isin(column.values, wanted), column)
+    amounts = np.floor(column.values) if column.kind is Kind.DATE else column.values
+    return _truth(np.isin(amounts, [_amount(column, value.text) for value in values]), column)
+
+
+def compare(dataset: Dataset, left: Operand, sign: str, right: Operand) -> Truth:
+    if _is_value(dataset, left) and right.form != "quoted" and dataset.find(right.text):
+        left, sign, right = right, sign.translate(_MIRRORED), left
+    column = dataset.column(left.text)
+    is_level = column.has_levels and match_level(column, right.text) is not None
+    if right.form == "name" or not (is_level or _is_value(dataset, right)):
+        return _compare_columns(column, sign, dataset.column(right.text))
+    if not column.has_levels:
+        amount = _amount(column, right.text)
+        whole_day = column.kind is Kind.DATE and ":" not in right.text
+        return _truth(_SIGNS[sign](np.floor(column.values) if whole_day else column.values, amount), column)
+    number = as_number(right.text)
+    if sign not in ("=", "!=") and column.level_numbers and number is not None:
+        return _truth(_SIGNS[sign](column.scores(), number), column)
+    if sign not in ("=", "!=") and column.kind is not Kind.ORDINAL:
+        raise CovaryError(
+            f"The levels of '{column.name}' have no order, so '{sign}' cannot compare them. "
+            f"List those that you want with in (a, b), or add --order {argument(column.name)}=a,b,c."
+        )
+    return _truth(_SIGNS[sign](column.values, _level(column, right.text)), column)
+
+
+def _is_value(dataset: Dataset, operand: Operand) -> bool:
+    if operand.form != "bare":
+        return operand.form == "quoted"
+    return as_number(operand.text) is not None or dataset.find(operand.text) is None
+
+
+def _truth(holds: Mask, *columns: Column) -> Truth:
+    known = ~np.logical_or.reduce([column.missing for column in columns])
+    return Truth(holds & known, ~holds & known, tuple(dict.fromkeys(column.name for column in columns)))
+
+
+def _require_not_marker(column: Column, text: str) -> None:
+    if folded(text) in MISSING:
+        raise CovaryError(
+            f'To test for missing values, write "{column.name} is missing" or "is not missing".'
+        )
+
+
+def _level(column: Column, text: str) -> int:
+    if match_level(column, text) is None:
+        _require_not_marker(column, text)
+    return find_level(column, text)
+
+
+def _amount(column: Column, text: str) -> float:
+    _require_not_marker(column, text)
+    amount = iso_days(text) if column.kind is Kind.DATE else as_number(text)
+    if amount is None:
+        held, example = ("dates", "2024-01-31") if column.kind is Kind.DATE else ("numbers", "18.5")
+        raise CovaryError(
+            f"'{column.name}' holds {held}, and cannot be compared with {quoted(text)}. "
+            f"Write another column's name, or a value such as {example}."
+        )
+    return amount
+
+
+def _compare_columns(left: Column, sign: str, right: Column) -> Truth:
+    others: Array = right.values
+    if left.has_levels and right.has_levels:
+        ordered = left.kind is right.kind is Kind.ORDINAL and set(right.levels) <= set(left.levels)
+        comparable = ordered or sign in ("=", "!=")
+        codes = {level: code for code, level in enumerate(left.levels)}
+        if codes.keys().isdisjoint(right.levels):  # "Yes" in one column, and "yes" in the other
+            codes = {folded(level): code for level, code in codes.items()}
+        matched = (codes.get(level, codes.get(folded(level), -1)) for level in right.levels)
+        others = np.array([*matched, -1])[others]
+    else:
+        same_scale = (left.kind is Kind.DATE) == (right.kind is Kind.DATE)
+        comparable = same_scale and not (left.has_levels or right.has_levels)
+    if not comparable:
+        raise CovaryError(
+            f"'{left.name}' ({left.kind}) and '{right.name}' ({right.kind}) cannot be compared with '{sign}'. "
+            "Compare each with a value instead."
+        )
+    return _truth(_SIGNS[sign](left.values, others), left, right)

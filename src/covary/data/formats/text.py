@@ -1,0 +1,128 @@
+"""CSV, TSV and other delimited text."""
+
+import codecs
+import re
+
+import chardet
+import numpy as np
+import polars as pl
+
+from covary.data.layout import table_in_grid
+from covary.data.limits import require_size
+from covary.data.options import ReadOptions
+from covary.data.raw import RawTable
+from covary.errors import CovaryError
+from covary.numeric.arrays import Integers
+
+BLOCK_BYTES = 1 << 16
+SNIFFED_BYTES = 1 << 14
+SNIFFED_LINES = 60
+
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_QUOTE, _LINE_END = ord('"'), ord("\n")
+
+
+def read_text(content: bytes, name: str, options: ReadOptions) -> RawTable:
+    text = _as_utf8(content, name, options.get("encoding"))
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if re.match(rb"\s*(?:<[!?a-zA-Z][^\n,;\t]*>|\[\s*\{|\{\s*\")", text[:1000]):
+        raise CovaryError(f"{name} holds HTML, XML or JSON, not a table of text. Save it as CSV or .xlsx.")
+    separator = _separator(text, name, options.get("separator"))
+    if separator == b" ":
+        text = re.sub(rb"(?m)^ | $", b"", re.sub(rb"  +", b" ", text))
+    quoted = b'"' in text
+    if quoted:
+        text = text.replace(separator + b' "', separator + b'"')
+        # Where no value begins with one, a quotation mark is inches or seconds.
+        quoted = text.startswith(b'"') or separator + b'"' in text or b'\n"' in text
+    n_fields = _field_counts(text, separator, quoted)
+    width = int(n_fields.max())
+    require_size(name, len(n_fields), width)
+    if len(n_fields) * width > 20 * len(text) + 10**6:
+        raise CovaryError(
+            f"Row {n_fields.argmax() + 1} of {name} has {width:,} values, far more than its other rows. "
+            "Correct or remove that row."
+        )
+    try:
+        grid = pl.read_csv(
+            text,
+            has_header=False,
+            separator=separator.decode(),
+            quote_char='"' if quoted else None,
+            schema={f"column_{place}": pl.String for place in range(1, width + 1)},
+            missing_columns="insert",
+            raise_if_empty=False,
+        )
+    except pl.exceptions.PolarsError:
+        grid = None
+    if grid is None or grid.height != len(n_fields):
+        raise CovaryError(_stray_quote(text, separator, name))
+    return table_in_grid(grid, options.get("header_row"), name, n_fields)
+
+
+def _as_utf8(content: bytes, name: str, encoding: str | None) -> bytes:
+    if encoding is None:
+        # Plain ASCII says nothing of the encoding, and an accent may first appear on the last line.
+        blocks = (content[start : start + BLOCK_BYTES] for start in range(0, len(content), BLOCK_BYTES))
+        sample = b"".join(block for block in blocks if not block.isascii() or b"\0" in block)
+        era = chardet.EncodingEra.MODERN_WEB
+        encoding = chardet.detect(sample, encoding_era=era, prefer_superset=True, max_bytes=len(content))[
+            "encoding"
+        ]
+    if encoding is None:
+        raise CovaryError(
+            f"{name} is not a table in a format that covary reads. Unpack it if it is compressed, "
+            "or save it as CSV, Excel, SPSS, Stata, SAS or Parquet."
+        )
+    try:
+        return content.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
+    except LookupError:
+        raise CovaryError(f"--encoding {encoding} is unknown. Try utf-8, cp1252 or utf-16.") from None
+    except UnicodeError:
+        raise CovaryError(
+            f"{name} cannot be read as {encoding} text. Name its encoding with --encoding, such as cp1252, "
+            "or save it again as CSV UTF-8."
+        ) from None
+
+
+def _separator(text: bytes, name: str, chosen: str | None) -> bytes:
+    if chosen is None:
+        import clevercsv
+
+        lines = text[:SNIFFED_BYTES].decode(errors="ignore").split("\n")
+        sample = "\n".join(filter(str.strip, lines[: max(len(lines) - 1, 1)][:SNIFFED_LINES]))
+        usual = ",;\t|" if name.lower().endswith((".csv", ".tsv")) else ",;\t| "
+        dialect = clevercsv.Sniffer().sniff(sample, usual)
+        if dialect is None:
+            raise CovaryError(
+                f'The separator in {name} is unclear. Name it, as in --separator ";" or --separator tab.'
+            )
+        return (dialect.delimiter or "\x1f").encode()  # a single column has none
+    separator = _SEPARATOR_NAMES.get(chosen.lower(), chosen).encode()
+    if len(separator) != 1 or separator in b'"\r\n':
+        raise CovaryError(
+            f"--separator is '{chosen}', but must be one character, such as \";\", or the word tab."
+        )
+    return separator
+
+
+def _field_counts(text: bytes, separator: bytes, quoted: bool) -> Integers:
+    """The number of values in each row. Polars fills a short row without a word."""
+    kept = separator + (b'\n"' if quoted else b"\n")
+    marks = np.frombuffer(text.translate(None, bytes(set(range(256)).difference(kept))), np.uint8)
+    if quoted:
+        quotes = marks == _QUOTE
+        marks = marks[~(np.logical_xor.accumulate(quotes) | quotes)]
+    ends = np.flatnonzero(marks == _LINE_END)
+    return np.diff(ends if text.endswith(b"\n") and len(ends) else np.append(ends, len(marks)), prepend=-1)
+
+
+def _stray_quote(text: bytes, separator: bytes, name: str) -> str:
+    sign = re.escape(separator)
+    well_formed = re.match(rb'(?:(?:"(?:[^"]++|"")*+"|[^"\n%b]*+)[%b\n])*+' % (sign, sign), text)
+    line = text.count(b"\n", 0, well_formed.end() if well_formed else 0) + 1
+    return (
+        f"Line {line} of {name} has a quotation mark out of place, or one that is never closed. "
+        "Remove or close it, and check that the file is complete."
+    )

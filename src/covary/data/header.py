@@ -1,0 +1,172 @@
+"""Finding the column names among the first rows of a sheet or text file, with any units below them."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from covary.data.cells import MISSING_AMOUNT, folded, is_figure
+from covary.errors import CovaryError
+
+MOST_TITLE_ROWS = 40
+
+Cells = Sequence[str]
+
+_UNIT = re.compile(
+    r"[(\[].+[)\]]|.*[%°‰].*|[$€£]|\S*[^\W\d]\S*/\S*[^\W\d].*|.*10\S+/\S+|/\S+|[kmµμunpcdf]?(?:g|m|l|s|mol|iu|u|pa|hz|v|j)\d?"
+    r"|(?:year|yr|month|week|wk|day|hour|hr|minute|min|second|sec|point|unit|gram|lb|litre|liter|degree)s?"
+    r"|mm ?hg|cmh2o|bpm|kcal|db|in|oz|[yhdn]|score|count|number|percent|ratio|usd|eur|gbp"
+)
+
+
+@dataclass(frozen=True)
+class Header:
+    """Rows are positions from 0."""
+
+    row: int  # -1 if there is none
+    first_data_row: int
+    names: Cells
+    units: Cells
+    labels: Cells
+    figure_columns: frozenset[int]  # those that hold numbers or dates
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Top:
+    """The first rows that hold anything, by position."""
+
+    rows: dict[int, Cells]
+    figure_columns: frozenset[int]
+    uses: Sequence[Counter[str]]  # of each value in each column
+
+    def words(self, row: int) -> list[str]:
+        """What stands in the columns of figures, if that is all text; otherwise nothing."""
+        cells = [self.rows[row][column] for column in sorted(self.figure_columns)]
+        cells = [cell for cell in cells if folded(cell) not in MISSING_AMOUNT]
+        return (
+            []
+            if any(is_figure(cell) or re.match(r"[<>≤≥]|\d[\d.,]* ?[^\W\d]", cell) for cell in cells)
+            else cells
+        )
+
+    def recurs(self, row: int) -> bool:
+        """Whether some cell is also a value elsewhere in its column, as data is and names are not."""
+        cells = zip(self.rows[row], self.uses, strict=True)
+        return any(folded(cell) not in MISSING_AMOUNT and uses[cell] > 1 for cell, uses in cells)
+
+    def is_units(self, row: int) -> bool:
+        words = self.words(row)
+        n_units = sum(_UNIT.fullmatch(folded(word)) is not None for word in words)
+        return n_units > 0 and 2 * n_units >= len(words)
+
+    def is_labels(self, row: int) -> bool:
+        """A second row of names, as survey tools write."""
+        return len(set(self.words(row))) == len(self.figure_columns) >= 3 and not self.recurs(row)
+
+    def is_data(self, row: int) -> bool:
+        return bool(self.figure_columns) and all(is_figure(self.rows[row][c]) for c in self.figure_columns)
+
+
+def find_header(rows: dict[int, Cells], chosen: int | None, source: str) -> Header:
+    """`rows` are the first that hold anything, and `chosen` is the user's --header-row."""
+    later = list(rows.values())[len(rows) // 2 :]
+    figures = frozenset(
+        place for place, cells in enumerate(zip(*later, strict=True)) if _holds_figures(cells)
+    )
+    top = _Top(rows, figures, [Counter(cells) for cells in zip(*rows.values(), strict=True)])
+    blank = [""] * len(top.uses)
+    if chosen == 0:
+        return Header(-1, 0, [f"column{place + 1}" for place in range(len(blank))], blank, blank, figures, ())
+    row = _names_row(top, source) if chosen is None else chosen - 1
+    if row not in rows:
+        raise CovaryError(
+            f"Row {chosen} of {source} is empty. Give --header-row the row with the column names."
+        )
+    notes = [f"The column names were taken from row {row + 1}."] if row > min(rows) else []
+    units, labels, start = blank, blank, row + 1
+    for below in [position for position in rows if position > row][:-1][:3]:
+        if units is blank and top.is_units(below):
+            cells = enumerate(rows[below])
+            units = [
+                cell.strip("()[]") if c in figures and folded(cell) not in MISSING_AMOUNT else ""
+                for c, cell in cells
+            ]
+            notes.append(f"Row {below + 1} was read as units.")
+        elif top.is_labels(below):
+            labels = rows[below] if labels is blank else labels
+            notes.append(f"Row {below + 1} was read as a description of the columns.")
+        else:
+            break
+        start = below + 1
+    return Header(
+        row, start, _with_groups(rows[row], rows.get(row - 1, blank)), units, labels, figures, tuple(notes)
+    )
+
+
+def n_filled(cells: Cells) -> int:
+    return len(cells) - cells.count("")
+
+
+def _holds_figures(cells: Cells) -> bool:
+    values = [cell for cell in cells if folded(cell) not in MISSING_AMOUNT]
+    return 2 * sum(map(is_figure, values)) > len(values)
+
+
+def _names_row(top: _Top, source: str) -> int:
+    rows = top.rows
+    widest = max(map(n_filled, rows.values()))
+    wide = [row for row in rows if 2 * n_filled(rows[row]) > widest or _heads_figures(top, row)]
+    best = wide[0]
+    for row in wide[1:MOST_TITLE_ROWS]:
+        if top.is_data(row) and n_filled(rows[row]) == widest:
+            break
+        if _supersedes(top, row, best):
+            best = row
+    if _is_nameless(top, best):
+        raise CovaryError(
+            f"Row {best + 1} of {source} looks like data, not column names. Add a row of names, or add "
+            f"--header-row 0 to call the columns column1, column2 and so on. If they are names, add "
+            f"--header-row {best + 1}."
+        )
+    return best
+
+
+def _heads_figures(top: _Top, row: int) -> bool:
+    """A row of names may be mostly empty, if it names several columns of figures."""
+    return len(top.words(row)) >= 2 and not top.is_units(row)
+
+
+def _supersedes(top: _Top, row: int, earlier: int) -> bool:
+    """Whether `row` has the names, and the earlier row was a title, export details or group names."""
+    cells, above = top.rows[row], top.rows[earlier]
+    after_gap = row - 1 not in top.rows
+    # The first column often has no name: it holds row numbers.
+    fuller = n_filled(cells[1:]) > n_filled(above[1:]) or len(set(cells[1:]) - {""}) > len(
+        set(above[1:]) - {""}
+    )
+    if top.recurs(row) or top.is_units(row):
+        return False
+    if not top.figure_columns:
+        return fuller and after_gap
+    names_figures = 2 * len(top.words(row)) > len(top.figure_columns)
+    return names_figures and (fuller or (after_gap and n_filled(cells) >= n_filled(above)))
+
+
+def _is_nameless(top: _Top, row: int) -> bool:
+    """Names may be numbers, as in "patient, 2019, 2020", but then some other cell is a word of its own."""
+    cells = zip(top.rows[row], top.uses, strict=True)
+    has_word = any(uses[cell] == 1 and cell and not re.search(r"\d", cell) for cell, uses in cells)
+    return top.is_data(row) and not has_word
+
+
+def _with_groups(names: Cells, above: Cells) -> list[str]:
+    """Names that are empty or repeated are completed by the group names in the row above them."""
+    if not any(above[1:]):
+        return list(names)
+    uses = Counter(names)
+    completed, group = [], ""
+    for name, upper in zip(names, above, strict=True):
+        group = upper or group
+        completed.append(upper if not name else f"{group} {name}".strip() if uses[name] > 1 else name)
+    return completed

@@ -1,0 +1,162 @@
+"""A stored column becomes a typed one: numbers, dates, levels or IDs."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from covary.data.cells import argument, folded, missing_fact, quoted
+from covary.data.choices import NO_CHOICES, Choices, numbers_among
+from covary.data.column import SECONDS_A_DAY, Column, Kind
+from covary.data.dates import dates_among
+from covary.data.labels import labelled, without_declared
+from covary.data.levels import find_level, match_level
+from covary.data.limits import MAX_LEVELS
+from covary.data.raw import Inspected, RawColumn, RowNumbers
+from covary.data.screening import screened
+from covary.data.texts import read_texts
+from covary.data.words import coded, read_words
+from covary.errors import CovaryError, listed, suggestion
+from covary.numeric.arrays import Floats
+
+
+def inspect_raw(name: str, raw: RawColumn, choices: Choices, row_numbers: RowNumbers) -> Inspected:
+    series, facts = without_declared(raw)
+    read = _read(name, series, raw, choices, row_numbers)
+    column = read.column.noting(*facts)
+    if raw.label or raw.unit:
+        column = replace(column, label=raw.label, unit=raw.unit or column.unit)
+    if read.problem:
+        return Inspected(_titled(column, choices), read.problem)
+    column = _without_missing(column, choices)
+    if raw.value_labels and not choices.numeric:
+        column = labelled(column, raw.value_labels, choices.wants_levels)
+        column = _without_missing(column, choices)  # --missing may name a label
+    if raw.ordered and column.kind is Kind.CATEGORICAL:
+        column = replace(column, kind=Kind.ORDINAL)
+    chosen = _chosen(column, choices)
+    if chosen.column.kind is not Kind.NUMERIC:
+        return chosen
+    return screened(chosen.column, raw.value_labels, choices, row_numbers)
+
+
+def with_choices(column: Column, choices: Choices) -> Inspected:
+    """A ready column, changed as the user asks."""
+    if choices.numeric and column.kind is not Kind.NUMERIC:
+        column = replace(column, kind=Kind.NUMERIC, values=column.scores(), levels=(), level_numbers=())
+    return _chosen(_without_missing(column, choices), choices)
+
+
+def _read(name: str, series: pl.Series, raw: RawColumn, choices: Choices, rows: RowNumbers) -> Inspected:
+    dtype = series.dtype
+    if dtype.is_float() or dtype.is_integer() or isinstance(dtype, pl.Null):
+        values = series.to_numpy() if isinstance(dtype, pl.Float64) else series.cast(pl.Float64).to_numpy()
+        # Whole numbers too long for a float are IDs, which must stay apart.
+        if not (dtype.is_integer() and len(values) and np.fmax.reduce(values) >= 2**53):
+            return Inspected(Column(name, Kind.NUMERIC, values))
+    if isinstance(dtype, pl.Categorical | pl.Enum) and not choices.numeric:
+        return Inspected(read_words(name, *coded(series), choices, declared=isinstance(dtype, pl.Enum)))
+    if isinstance(dtype, pl.Boolean):
+        column = Column(name, Kind.NUMERIC, series.cast(pl.Float64).to_numpy())
+        return Inspected(column if choices.numeric else labelled(column, {0: "false", 1: "true"}, True))
+    if isinstance(dtype, pl.Date | pl.Datetime):
+        local = (
+            series.cast(pl.Datetime("ms"))
+            if isinstance(dtype, pl.Date)
+            else series.dt.replace_time_zone(None)
+        )
+        return Inspected(Column(name, Kind.DATE, _days(local.dt.epoch("ms"))))
+    if isinstance(dtype, pl.Duration):
+        return Inspected(Column(name, Kind.NUMERIC, _days(series.dt.total_milliseconds()), unit="days"))
+    if dtype.is_nested() or isinstance(dtype, pl.Binary | pl.Object | pl.BaseExtension):
+        return Inspected(
+            Column(name, Kind.NUMERIC, np.full(len(series), np.nan)),
+            f"'{name}' holds {dtype.base_type()} values. Convert it to numbers, text or dates.",
+        )
+    mark = "." if dtype.is_numeric() else raw.decimal_mark
+    return read_texts(name, series.cast(pl.String), mark, choices, rows)
+
+
+def _days(milliseconds: pl.Series) -> Floats:
+    days: Floats = milliseconds.cast(pl.Float64).to_numpy() / (1000 * SECONDS_A_DAY)
+    return days
+
+
+def _without_missing(column: Column, choices: Choices) -> Column:
+    codes = choices.declared_missing
+    if not codes:
+        return column
+    if column.has_levels:
+        found = {level for code in codes if (level := match_level(column, code)) is not None}
+        if not found:
+            return column
+        kept = [level for level in range(len(column.levels)) if level not in found]
+        return column.with_levels(kept).noting(missing_fact(column.levels[level] for level in sorted(found)))
+    numbers = dates_among(codes) if column.kind is Kind.DATE else numbers_among(codes)
+    declared = np.isin(column.values, numbers)
+    if not declared.any():
+        return column
+    fact = missing_fact(replace(column, values=column.values[declared]).as_categorical().levels)
+    return replace(column, values=np.where(declared, np.nan, column.values)).noting(fact)
+
+
+def _titled(column: Column, choices: Choices) -> Column:
+    if not (choices.label or choices.unit):
+        return column
+    return replace(column, label=choices.label or column.label, unit=choices.unit or column.unit)
+
+
+def _chosen(column: Column, choices: Choices) -> Inspected:
+    if choices is NO_CHOICES:
+        return Inspected(column)
+    column = _titled(column, choices)
+    if choices.numeric and column.kind is Kind.DATE:
+        column = replace(column, kind=Kind.NUMERIC, unit=column.unit or "days")
+    if choices.wants_levels:
+        column = column.as_categorical()
+        if len(column.levels) > MAX_LEVELS:
+            return Inspected(
+                replace(column, kind=Kind.ID),
+                f"'{column.name}' has {len(column.levels):,} different values, and the limit for categories "
+                f"is {MAX_LEVELS:,}. Group them, or leave out the option that makes it categorical.",
+            )
+    if choices.order:
+        column = _ordered(column, choices.order)
+    if choices.reference is not None:
+        column = replace(column, chosen_reference=column.levels[find_level(column, choices.reference)])
+    _require_spelt_right(column, choices)
+    return Inspected(column)
+
+
+def _ordered(column: Column, order: tuple[str, ...]) -> Column:
+    """The order may name levels that no row has, but must name all that some row has."""
+    matches = [match_level(column, level) for level in order]
+    kept = [code for code in matches if code is not None]
+    if len(set(kept)) < len(kept):
+        raise CovaryError(f"--order names a level of '{column.name}' twice. Give each level once.")
+    omitted = [column.levels[code] for code in sorted(set(range(len(column.levels))).difference(kept))]
+    if omitted and None in matches:
+        unknown = order[matches.index(None)]
+        raise CovaryError(f"'{column.name}' has no level {quoted(unknown)}. {suggestion(unknown, omitted)}")
+    if omitted:
+        raise CovaryError(
+            f"--order for '{column.name}' leaves out {listed(map(quoted, omitted))}. List every level, "
+            f"or drop one with --missing {argument(column.name, omitted[0])}."
+        )
+    ordered = replace(column.with_levels(kept), kind=Kind.ORDINAL)
+    numbers = list(ordered.level_numbers)
+    if numbers == sorted(numbers):
+        return ordered
+    # Codes that contradict the order must not serve as its scores.
+    return replace(ordered, level_numbers=())
+
+
+def _require_spelt_right(column: Column, choices: Choices) -> None:
+    """A word declared missing may be absent from the data, unless it is a near miss for a level."""
+    noted = folded(" ".join(column.notes))
+    for word in choices.missing_here if column.has_levels else ():
+        if word[:1].isalpha() and folded(quoted(word)) not in noted:
+            from difflib import get_close_matches
+
+            if get_close_matches(folded(word), map(folded, column.levels[:MAX_LEVELS]), 1, 0.8):
+                find_level(column, word)

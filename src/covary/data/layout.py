@@ -1,0 +1,149 @@
+"""From a grid of text cells, as a sheet or a text file holds them, to the table within it."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from covary.data.cells import tidy
+from covary.data.footer import footer_kind
+from covary.data.header import Cells, Header, find_header
+from covary.data.numbers import shown_mark
+from covary.data.raw import RawColumn, RawTable, unique_names
+from covary.errors import CovaryError, counted, listed
+from covary.numeric.arrays import Integers
+
+TOP_ROWS = 100
+TOP_CELLS = 20_000
+FEWEST_TOP_ROWS = 12
+MOST_FOOTER_ROWS = 30
+
+_SPACE = " \t\r\n\xa0\x00\x1a\u200b\ufeff\u3000"
+
+
+def table_in_grid(
+    grid: pl.DataFrame, header_row: int | None, source: str, n_fields: Integers | None = None
+) -> RawTable:
+    """A text file gives `n_fields`, the number of values in each of its rows."""
+    if header_row is not None and not (isinstance(header_row, int) and header_row >= 0):
+        raise CovaryError(f"--header-row is {header_row}, but must be a row number, or 0 for none.")
+    columns = grid.get_columns()
+    rows = np.delete(np.arange(grid.height), _rows_like(columns, [""] * grid.width))
+    if not len(rows):
+        return RawTable({}, range(0))
+    first = max(int(np.searchsorted(rows, (header_row or 0) - 1)) - 1, 0)
+    top = _cells(grid, rows[first : first + max(FEWEST_TOP_ROWS, min(TOP_ROWS, TOP_CELLS // grid.width))])
+    header = find_header(top, header_row, source)
+    notes = list(header.notes)
+    rows = rows[np.searchsorted(rows, header.first_data_row) :]
+    if header.row >= 0:
+        repeats = _rows_like(columns, top[header.row])
+        if len(repeats := repeats[repeats > header.row]):
+            rows = np.setdiff1d(rows, repeats, assume_unique=True)
+            notes.append(
+                f"{_row_names(repeats.tolist())} repeated the column names, and did not count as data."
+            )
+    rows, footer_notes = _without_footer(grid, rows, header)
+    if not len(rows):
+        return RawTable({}, range(0))
+    body = _rows(grid, rows)
+    if n_fields is not None:
+        _require_even(body, rows, header, n_fields, source)
+    n_blank = (
+        rows[-1] - rows[0] + 1 - len(rows) - (np.count_nonzero(repeats < rows[-1]) if header.row >= 0 else 0)
+    )
+    if n_blank:
+        notes.append(f"{counted(n_blank, 'blank row')} {'was' if n_blank == 1 else 'were'} skipped.")
+    mark = shown_mark(cell for row, cells in top.items() if row >= header.first_data_row for cell in cells)
+    if mark == ",":
+        notes.append("Commas in numbers were read as decimal marks.")
+    readers, name_notes = _columns(body, header, mark)
+    return RawTable(readers, rows + 1, (*notes, *footer_notes, *name_notes))
+
+
+def _rows(grid: pl.DataFrame, rows: Integers) -> pl.DataFrame:
+    unbroken = len(rows) and rows[-1] - rows[0] == len(rows) - 1
+    return grid.slice(int(rows[0]), len(rows)) if unbroken else grid[rows]
+
+
+def _cells(grid: pl.DataFrame, rows: Integers) -> dict[int, Cells]:
+    values = zip(rows.tolist(), _rows(grid, rows).rows(), strict=True)
+    return {row: [tidy(cell) if cell else "" for cell in cells] for row, cells in values}
+
+
+def _rows_like(columns: Sequence[pl.Series], cells: Cells) -> Integers:
+    """The rows that hold just these cells. Each column is searched only where the earlier ones matched."""
+    rows = None
+    for column, cell in zip(columns, cells, strict=True):
+        values = column if rows is None else column.gather(rows)
+        alike = np.flatnonzero((values.str.strip_chars(_SPACE).fill_null("") == cell).to_numpy())
+        rows = alike if rows is None else rows[alike]
+        if not len(rows):
+            break
+    return np.arange(0) if rows is None else rows
+
+
+def _is_empty(column: pl.Series) -> bool:
+    return column.null_count() == len(column) or not column.str.strip_chars(_SPACE).str.len_bytes().max()
+
+
+def _row_names(rows: Sequence[int]) -> str:
+    return f"{'Row' if len(rows) == 1 else 'Rows'} {listed((row + 1 for row in sorted(rows)), most=5)}"
+
+
+def _without_footer(grid: pl.DataFrame, rows: Integers, header: Header) -> tuple[Integers, list[str]]:
+    found: dict[str, list[int]] = {}
+    for _ in range(min(MOST_FOOTER_ROWS, len(rows) - 1)):
+        last = int(rows[-1])
+        cells = _cells(grid, rows[-1:])[last]
+        above = grid.slice(int(rows[0]), int(rows[-2] - rows[0]) + 1)
+        recent = rows[-MOST_FOOTER_ROWS // 4 :]
+        after_gap = bool(recent[-1] - recent[0] >= len(recent))
+        kind = footer_kind(cells, above, header.figure_columns, after_gap) if any(cells) else "a footnote"
+        if kind is None:
+            break
+        found.setdefault(kind, []).append(last)
+        rows = rows[:-1]
+    notes = [
+        f"{_row_names(at)} {'was' if len(at) == 1 else 'were'} left out as {kind}."
+        for kind, at in found.items()
+    ]
+    return rows, notes
+
+
+def _require_even(
+    body: pl.DataFrame, rows: Integers, header: Header, n_fields: Integers, source: str
+) -> None:
+    """A row with more or fewer values than the others may have them under the wrong names."""
+    counts = n_fields[rows]
+    expected = int(n_fields[header.row] if header.row >= 0 else counts[0])
+    usual = int(np.bincount(counts).argmax())
+    # A separator at the end of the names alone, or of the data rows alone, shifts nothing.
+    spare = body.get_columns()[expected:usual]
+    if not any(header.names[usual:]) and all(map(_is_empty, spare)) and usual <= body.width:
+        expected = usual
+    uneven = np.flatnonzero(counts != expected)
+    if len(uneven):
+        count = counts[uneven[0]]
+        remedy = (
+            "Put quotation marks round any value that holds the separator, and give every column a name"
+            if count > expected
+            else "Add the values that it lacks, empty if missing, and check that the file is complete"
+        )
+        raise CovaryError(
+            f"Row {rows[uneven[0]] + 1} of {source} has {counted(count, 'value')}, but the table has "
+            f"{counted(expected, 'column')}. {remedy}."
+        )
+
+
+def _columns(
+    body: pl.DataFrame, header: Header, mark: str | None
+) -> tuple[dict[str, Callable[[], RawColumn]], tuple[str, ...]]:
+    names, notes = unique_names(header.names)
+    columns = zip(names, body.get_columns(), header.names, header.labels, header.units, strict=True)
+    return {
+        name: partial(RawColumn, series, label or None, unit or None, decimal_mark=mark)
+        for name, series, given, label, unit in columns
+        if given or not _is_empty(series)
+    }, notes

@@ -1,0 +1,41 @@
+"""Finding a column by the name that a user types."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+from covary.data.cells import folded, tidy
+from covary.errors import CovaryError, listed, suggestion
+
+
+@dataclass(frozen=True)
+class Names:
+    known: Collection[str]
+
+    @cached_property
+    def _by_folded(self) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for name in self.known:
+            groups.setdefault(folded(name), []).append(name)
+        return groups
+
+    def _matches(self, name: str) -> list[str]:
+        return [name] if name in self.known else self._by_folded.get(folded(tidy(name)), [])
+
+    def find(self, name: str) -> str | None:
+        """The column with this name, in any letter case if that is unambiguous."""
+        matches = self._matches(name)
+        return matches[0] if len(matches) == 1 else None
+
+    def resolve(self, name: str) -> str:
+        matches = self._matches(name)
+        if len(matches) == 1:
+            return matches[0]
+        if not matches and self.find(f"{name}_2"):
+            matches = self._matches(f"{name}_1") + self._matches(f"{name}_2")
+        if len(matches) > 1:
+            options = listed((f"'{match}'" for match in matches), "or")
+            raise CovaryError(
+                f"The name '{name}' could mean the column {options}. Write the one that you mean."
+            )
+        raise CovaryError(f"There is no column '{name}'. {suggestion(name, self.known)}")

@@ -1,0 +1,64 @@
+"""What every format is read into, before any column is typed."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from covary.data.cells import tidy
+from covary.data.column import Column
+from covary.errors import listed
+from covary.numeric.arrays import Integers
+
+RowNumbers = range | Integers
+
+
+@dataclass(frozen=True, eq=False)
+class RawColumn:
+    """A column's values as stored, with whatever the file declares about them."""
+
+    series: pl.Series
+    label: str | None = None
+    unit: str | None = None
+    value_labels: Mapping[float | str, str] = field(default_factory=dict)
+    missing_codes: Sequence[tuple[float, float] | tuple[str, str]] = ()  # ranges, both ends included
+    ordered: bool = False
+    decimal_mark: str | None = None  # the one that the table as a whole shows
+
+
+@dataclass(frozen=True, eq=False)
+class RawTable:
+    columns: Mapping[str, Callable[[], RawColumn]]
+    row_numbers: RowNumbers
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Inspected:
+    """A typed column. With a `problem`, it is only a best reading, and no analysis may use its values."""
+
+    column: Column
+    problem: str | None = None
+
+
+def unique_names(given: Sequence[str]) -> tuple[list[str], tuple[str, ...]]:
+    """A tidy and distinct name for each column, and a note on repeated ones.
+
+    Every column of a repeated name is renamed, so that asking for that name never picks one silently.
+    """
+    names = [tidy(name) or f"unnamed{place}" for place, name in enumerate(given, 1)]
+    taken = set(names)
+    if len(taken) == len(names):
+        return names, ()
+    counts = Counter(names)
+    suffixes: Counter[str] = Counter()
+    renamed = []
+    for place, name in enumerate(names):
+        if counts[name] > 1:
+            while names[place] in taken:
+                suffixes[name] += 1
+                names[place] = f"{name}_{suffixes[name]}"
+            taken.add(names[place])
+            renamed.append(names[place])
+    return names, (f"Columns that share a name are called {listed(renamed)}.",)

@@ -1,0 +1,149 @@
+"""Deciding what a column of text holds: numbers, dates, IDs or words."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from covary.data.cells import MISSING_AMOUNT, argument, folded, is_figure, missing_fact, quoted, tidy
+from covary.data.choices import Choices
+from covary.data.column import Column, Kind
+from covary.data.dates import read_dates
+from covary.data.numbers import Parsed, plain_numbers, read_numbers
+from covary.data.raw import Inspected, RowNumbers
+from covary.data.screening import is_id_name
+from covary.data.words import coded, read_words
+from covary.errors import counted
+from covary.numeric.arrays import Floats, Integers, Mask
+
+GLANCE = 100  # values looked at to choose what to try first
+MOST_DOSE_GROUPS = 8  # up to this many repeated values such as "10 mg" are groups
+
+_PADDED_OR_LONG = r"^\s*(?:0\d{2,}|\d{16,})\s*$"
+_DIGIT_FIRST = re.compile(r"\W*\d|\s*[A-Za-z]{3,9}\.? \d+\w*,? \d")  # or a date such as Jan 31, 2024
+_QUANTITY = r"^[<>≤≥~$€£(]?=? ?[-+−]?\d[\d.,]*(?: ?[^\d\s-]\D{0,12}\d?)?$|^\d+:\d\d"
+
+
+def read_texts(
+    name: str, series: pl.Series, mark: str | None, choices: Choices, rows: RowNumbers
+) -> Inspected:
+    """`mark` is the decimal mark that the rest of the table shows."""
+    missing = choices.missing_texts(MISSING_AMOUNT)
+    glance = [tidy(text) for text in series.head(GLANCE).to_list() if text]
+    plain = plain_numbers(series, glance, mark, choices.decimal, missing)
+    if plain:
+        values, markers = plain
+        if choices.numeric or not _are_codes(series, glance, values):
+            return Inspected(Column(name, Kind.NUMERIC, values).noting(*_missing_facts(markers)))
+    codes, texts = coded(series)
+    amounts = None
+    if not plain and (choices.numeric or any(_DIGIT_FIRST.match(text) for text in texts.values())):
+        amounts = _read_amounts(_distinct(name, codes, texts, missing, rows), mark, choices)
+    if amounts and not (
+        amounts.problem and (choices.wants_levels or is_id_name(name)) and not choices.numeric
+    ):
+        return amounts
+    column = read_words(name, codes, texts, choices, declared=False)
+    return Inspected(replace(column, kind=Kind.ID) if plain else column)
+
+
+def _are_codes(series: pl.Series, glance: list[str], values: Floats) -> bool:
+    """Whole numbers with leading zeros, or too many digits for a float, name things and measure nothing."""
+    if any(is_figure(text) and not text.isdecimal() for text in glance) or (np.floor(values) < values).any():
+        return False
+    return bool(series.filter(series.str.len_bytes() > 2).str.contains(_PADDED_OR_LONG).any())
+
+
+def _missing_facts(markers: list[str]) -> list[str]:
+    """Blanks, NA and NaN among numbers go without saying."""
+    notable = sorted({text for text in markers if text not in ("", "NA", "NaN", "nan")})
+    return [missing_fact(notable)] if notable else []
+
+
+@dataclass(frozen=True)
+class _Distinct:
+    """A column's different values, other than missing markers, and each row's place among them."""
+
+    name: str
+    texts: list[str]
+    places: Integers  # -1 for missing
+    markers: list[str]
+    rows: RowNumbers
+
+    def spread(self, values: Floats) -> Floats:
+        spread: Floats = np.append(values, np.nan)[self.places]
+        return spread
+
+    def first(self, flagged: Mask) -> tuple[str, str]:
+        """The first flagged value, and a sentence's opening that says where it is."""
+        found = np.append(flagged, False)[self.places]
+        row, others = int(found.argmax()), np.count_nonzero(found) - 1
+        text = self.texts[self.places[row]]
+        more = f" (and {counted(others, 'other value')} like it)" if others else ""
+        return text, f"'{self.name}' holds {quoted(text)} in row {self.rows[row]}{more}"
+
+    def is_mostly(self, flagged: Mask) -> bool:
+        """Whether half of the different values, or half of the rows, are flagged."""
+        in_rows = np.count_nonzero(np.append(flagged, False)[self.places])
+        return bool(flagged.mean() >= 0.5 or 2 * in_rows >= np.count_nonzero(self.places >= 0))
+
+
+def _distinct(
+    name: str, codes: Integers, texts: dict[int, str], missing: frozenset[str], rows: RowNumbers
+) -> _Distinct:
+    spellings = {code: tidy(text) for code, text in texts.items()}
+    kept = {code: text for code, text in spellings.items() if folded(text) not in missing}
+    places = np.full(max(texts, default=0) + 2, -1, np.int32)
+    places[list(kept)] = np.arange(len(kept))
+    markers = [text for code, text in spellings.items() if code not in kept]
+    return _Distinct(name, list(kept.values()), places[codes], markers, rows)
+
+
+def _read_amounts(distinct: _Distinct, mark: str | None, choices: Choices) -> Inspected | None:
+    """The column as numbers or dates, or None if it holds words."""
+    if not distinct.texts:
+        return None
+    texts = pl.Series(distinct.texts, dtype=pl.String)
+    numbers = read_numbers(texts, mark, choices.decimal, choices.unit)
+    if numbers.recognised.all():
+        return _inspected(distinct, Kind.NUMERIC, numbers)
+    dates = read_dates(texts, choices.dates)
+    if dates.recognised.any() and distinct.is_mostly(dates.recognised):
+        return _inspected(distinct, Kind.DATE, dates)
+    if choices.numeric or distinct.is_mostly(numbers.recognised) or _are_quantities(distinct, texts):
+        return _inspected(distinct, Kind.NUMERIC, numbers)
+    return None
+
+
+def _are_quantities(distinct: _Distinct, texts: pl.Series) -> bool:
+    """Whether the values are measurements typed with their unit, unlike a few doses that name groups."""
+    n_quantities = int(texts.str.contains(_QUANTITY).sum())
+    repeats = np.count_nonzero(distinct.places >= 0) >= 2 * len(texts)
+    return 2 * n_quantities > len(texts) and n_quantities > (MOST_DOSE_GROUPS if repeats else 4)
+
+
+def _inspected(distinct: _Distinct, kind: Kind, parsed: Parsed) -> Inspected:
+    column = Column(distinct.name, kind, distinct.spread(parsed.values))
+    problem = None
+    if not parsed.recognised.all():
+        text, opening = distinct.first(~parsed.recognised)
+        noun = "date" if kind is Kind.DATE else "number"
+        problem = f"{opening}, which is not a {noun}. {_remedy(distinct.name, text, kind)}"
+    elif parsed.doubt:
+        problem = f"{distinct.first(parsed.doubt.values)[1]}, {parsed.doubt.reason}"
+    return Inspected(column.noting(*_missing_facts(distinct.markers), *parsed.facts), problem)
+
+
+def _remedy(name: str, text: str, kind: Kind) -> str:
+    as_missing = f"read it as missing with --missing {argument(name, text)}"
+    as_groups = f"If the values are groups, add --categorical {argument(name)}."
+    if kind is Kind.DATE:
+        return f"Correct it, or {as_missing}."
+    if text[0] in "<>≤≥":
+        return f"Replace it with the number that your protocol gives to results beyond a limit. {as_groups}"
+    if re.fullmatch(r"\d+:\d\d(:[\d.]+)?", text):
+        return f"Convert times to hours or minutes in the file. {as_groups}"
+    if unit := re.fullmatch(r"[-+−]?\d[\d.,]* ?([^\W\d].*|[%°].*)|([$€£]) ?[-\d.,]+", text):
+        return f"If the whole column is in that unit, add --unit {argument(name, unit[1] or unit[2])}. {as_groups}"
+    return f"Correct it, or {as_missing}. {as_groups}"
