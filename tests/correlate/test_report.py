@@ -8,6 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import covary
+from covary.analyses.correlation.influence import _decisive_points, find_influence
+from covary.analyses.correlation.study import prepare
+from covary.data import load
 from covary.document.blocks import Figure, Table
 from covary.report.correlation.words import described
 
@@ -72,9 +75,9 @@ def test_the_sentence_for_a_paper():
     # The centred products sum to 8 and the squares to 10 each.
     assert correlate([1, 2, 3, 4, 5], [1, 3, 2, 5, 4], method="pearson").document.results == [
         "The Pearson correlation between x and y was very strong and positive (r = 0.80, 95% CI −0.28 to "
-        "0.99, p = 0.104; n = 5); the two variables shared 64% of their variance (r² = 0.64). The direction is "
-        "uncertain: the data are compatible with anything from a weak negative to a very strong positive "
-        "correlation."
+        "0.99, p = 0.104; n = 5); the two variables shared 64% of their variance (r² = 0.64). The "
+        "direction is uncertain: the data are compatible with anything from a weak negative to a very "
+        "strong positive correlation."
     ]
 
 
@@ -147,3 +150,20 @@ def test_sparse_tiny_tables_give_a_report_or_a_refusal(random, method, options, 
             row["ci_low"] is None or -1 <= row["ci_low"] <= row["estimate"] + 1e-12 <= row["ci_high"] + 2e-12
         )
     assert all(figure.charts() for figure in blocks(result, Figure))
+
+
+@given(st.integers(0, 10**6), st.integers(10, 60), st.sampled_from(["pearson", "spearman"]))
+def test_screening_a_matrix_loses_no_decisive_point(seed, n, method):
+    random = np.random.default_rng(seed)
+    values = random.standard_t(2, (5, n)) + random.normal(size=n)
+    values[random.random((5, n)) < 0.05] = np.nan
+    study = prepare(load(pl.DataFrame(dict(zip("abcde", values, strict=True)))), [], [], None)
+    decisive = {pair for pair in range(10) if _decisive_points(study.sample(pair), method, 0.001)}
+    assert {found.pair for found in find_influence(study, method)} == decisive
+
+
+def test_a_repeating_identifier_suggests_cluster():
+    eyes = {"patient_id": np.repeat(np.arange(20), 2)}
+    assert "--cluster patient_id" in remark(correlate(X, Y, eyes), "repeated-rows")
+    assert not remark(correlate(X, Y, eyes, cluster="patient_id"), "repeated-rows")
+    assert not remark(correlate(X, Y, {"patient_id": np.arange(40)}), "repeated-rows")

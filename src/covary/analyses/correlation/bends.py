@@ -7,7 +7,7 @@ import numpy as np
 from covary.analyses.correlation.shapes import independent_rows
 from covary.analyses.correlation.study import Study
 from covary.numeric.arrays import Floats
-from covary.numeric.distributions import two_sided_p
+from covary.numeric.distributions import critical_value
 from covary.numeric.ranks import average_ranks
 
 DEPTH = 0.3  # in standard deviations of the ranks
@@ -57,9 +57,10 @@ def _depths(n: Floats, sums: Floats, squares: Floats, alpha: float) -> Floats:
         noise = np.maximum(squares.sum(axis=0) - np.nansum(sums * means, axis=0), 1e-12) / df
         spread = np.sqrt(squares.sum(axis=0) / total - (sums.sum(axis=0) / total) ** 2)
         steps = means[:, None] - means
-        p_values = two_sided_p(steps / np.sqrt(noise * (1 / n[:, None] + 1 / n)), df)
         # Both sides must differ, which chance seldom arranges, so the bands need only a mild correction.
-        clear = (p_values < alpha * 20 / (bands * (bands - 1))) & (total >= FEWEST_ROWS) & (spread > 1e-6)
+        critical = critical_value(1 - alpha * 20 / (bands * (bands - 1)), df)
+        margins = critical * np.sqrt(noise * (1 / n[:, None] + 1 / n))
+        clear = (np.abs(steps) > margins) & (total >= FEWEST_ROWS) & (spread > 1e-6)
         heights = np.where(clear, steps / spread, 0) * np.array([1, -1])[:, None, None, None]
     before = np.tri(bands, k=-1)[:, :, None]
     sides = [(heights * side).max(axis=2) for side in (before, before.swapaxes(0, 1))]

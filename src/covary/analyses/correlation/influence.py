@@ -2,15 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from covary.analyses.correlation.clustered import cluster_means
 from covary.analyses.correlation.measure import adjusted_values, measure
 from covary.analyses.correlation.study import Method, Sample, Study
+from covary.execute.pool import BLOCK_CELLS, map_parallel
 from covary.execute.progress import tracked
-from covary.numeric.arrays import Floats, Integers
-from covary.numeric.correlation import from_sums, of_centred, unit_vectors
+from covary.numeric.arrays import Floats, Integers, Mask
+from covary.numeric.correlation import from_sums, of_centred
 
 CHANGE = 0.15
 FALSE_ALARMS = 0.01  # for the whole set of pairs
@@ -29,18 +31,13 @@ class Influence:
 
 
 def find_influence(study: Study, method: Method) -> list[Influence]:
-    first, second = study.pairs
-    present = np.array([np.count_nonzero(~np.isnan(values)) for values in study.values])
-    dominated = np.array([_is_dominated(values) for values in study.values])
-    few = present[first] + present[second] - study.dataset.n_rows < _MANY_ROWS
-    few |= study.cluster is not None and len(study.cluster.levels) < _MANY_ROWS
-    found = []
-    for pair in tracked(np.flatnonzero(few | dominated[first] | dominated[second]).tolist(), "Checking"):
+    alpha, found = FALSE_ALARMS / len(study.pairs[0]), []
+    for pair in tracked(_suspects(study, method, alpha).tolist(), "Checking for influential points"):
         samples = [study.sample(pair)]
         if study.cluster:
             samples.append(cluster_means(samples[0], study.cluster.values))
         for of_means, sample in enumerate(samples):
-            points = _decisive_points(sample, method, FALSE_ALARMS / len(first))
+            points = _decisive_points(sample, method, alpha)
             if points:
                 rest = sample.where(~np.isin(np.arange(len(sample.rows)), points))
                 estimate, without = (measure(one, method).estimate for one in (sample, rest))
@@ -48,8 +45,45 @@ def find_influence(study: Study, method: Method) -> list[Influence]:
     return found
 
 
-def _is_dominated(values: Floats) -> bool:
-    return bool(np.square(unit_vectors(values[~np.isnan(values)])).max(initial=0) > 0.04)
+def _suspects(study: Study, method: Method, alpha: float) -> Integers:
+    """The pairs that may have a decisive point. Most pairs of a matrix need no closer look."""
+    first, second = study.pairs
+    if len(first) == 1 or (study.cluster and len(study.cluster.levels) < _MANY_ROWS):
+        return np.arange(len(first))
+    columns = map_parallel(partial(_standardised, study, method), study.values)
+    present = np.array([np.count_nonzero(~np.isnan(column)) for column in columns])
+    dominated = np.array([np.fmax.reduce(np.abs(column)) > 0.2 for column in columns])
+    few = present[first] + present[second] - study.dataset.n_rows < _MANY_ROWS
+    pairs = np.flatnonzero(few | dominated[first] | dominated[second])
+
+    def have_far_point(batch: Integers) -> Integers:
+        x, y = (np.array([columns[index] for index in side[batch]]) for side in (first, second))
+        return batch[_has_far_point(x, y, alpha)]
+
+    size = max(BLOCK_CELLS // study.dataset.n_rows, 1)
+    batches = [pairs[start : start + size] for start in range(0, len(pairs), size)]
+    return np.concatenate([pairs[:0], *map_parallel(have_far_point, batches)])
+
+
+def _standardised(study: Study, method: Method, values: Floats) -> Floats:
+    present = ~np.isnan(values)
+    column = Sample(values[None], study.covariates, np.arange(len(values))).where(present)
+    result = np.full(len(values), np.nan)
+    result[present] = adjusted_values(column, method)[0][0]
+    return result
+
+
+def _has_far_point(x: Floats, y: Floats, alpha: float) -> Mask:
+    """For each row of x and y: is any leverage near the least that two decisive points side by side have?"""
+    both = ~np.isnan(x + y)
+    n = both.sum(axis=1, keepdims=True)
+    with np.errstate(all="ignore"):
+        x, y = (np.where(both, v - v.sum(axis=1, where=both, keepdims=True) / n, 0) for v in (x, y))
+        xx, yy, xy = (np.vecdot(a, b)[:, None] for a, b in ((x, x), (y, y), (x, y)))
+        leverage = x * x / xx + (y - xy / xx * x) ** 2 / np.maximum(yy - xy * xy / xx, 1e-14 * yy)
+        apart = (alpha / n) ** (-2 / (n - 4)) - 1
+        far: Mask = (leverage > 0.8 * (n - 2) / n / (2 + 1 / apart)).any(axis=1)
+    return far
 
 
 def _decisive_points(sample: Sample, method: Method, alpha: float) -> list[int]:

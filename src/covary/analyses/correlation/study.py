@@ -9,6 +9,7 @@ import numpy as np
 
 from covary.data import Column, Dataset, Kind
 from covary.data.levels import reference_level
+from covary.data.screening import is_id_name
 from covary.errors import CovaryError, counted, listed
 from covary.numeric.arrays import Floats, Integers, Mask
 
@@ -48,6 +49,16 @@ class Study:
     def pairs(self) -> tuple[Integers, Integers]:
         return np.triu_indices(len(self.columns), 1)
 
+    @cached_property
+    def ignored_cluster(self) -> Column | None:
+        """An identifier that repeats, although rows are taken as independent."""
+        for name in filter(is_id_name, () if self.cluster else self.dataset.names):
+            column = self.dataset.inspect(name).column
+            known = column.values[~column.missing]
+            if column.kind is not Kind.NUMERIC and 2 < len(np.unique(known)) < len(known):
+                return column
+        return None
+
     def sample(self, pair: int) -> Sample:
         x, y = (self.values[side[pair]] for side in self.pairs)
         whole = Sample(np.stack([x, y]), self.covariates, np.arange(len(x)))
@@ -70,7 +81,8 @@ def prepare(dataset: Dataset, names: Sequence[str], adjust_for: Sequence[str], c
             )
     left_out: list[str] = []
     if not names:
-        others = dataset.columns(name for name in dataset.names if name not in grouping + adjust_for)
+        unused = (name for name in dataset.names if name not in grouping + adjust_for)
+        others = [inspected.column for inspected in dataset.inspect_all(unused)]
         names = [column.name for column in others if column.kind in (Kind.NUMERIC, Kind.ORDINAL)]
         left_out = [column.name for column in others if column.kind not in (Kind.NUMERIC, Kind.ORDINAL)]
     _check_count(names)
@@ -118,10 +130,10 @@ def _check_count(names: Sequence[str]) -> None:
 
 
 def _scores(column: Column) -> Floats:
-    if not column.has_levels:
-        return column.values
     if column.kind is Kind.ID:
         raise CovaryError(f"'{column.name}' is an identifier, not a measurement. Leave it out.")
+    if not column.has_levels:
+        return column.values
     if column.kind is not Kind.ORDINAL and len(column.levels) > 2:
         raise CovaryError(
             f"'{column.name}' has categories with no order ({listed(column.levels, most=5)}), so it has no "

@@ -70,7 +70,7 @@ class DagResult(Result):
 
 @command
 def dag(
-    graph: str,
+    graph: str | PathLike[str],
     *,
     exposure: str | None = None,
     outcome: str | None = None,

@@ -9,7 +9,7 @@ from covary.document.values import Count
 from covary.errors import counted, listed
 from covary.report.correlation.words import NAMES, SYMBOLS, Coefficient, Scale
 
-_PATIENT = re.compile(r"patient|subject|participant|person|mrn|^(pt|pat|p|study|record|case)?[\W_]*id$", re.I)
+_PATIENT = re.compile(r"patient|subj|participant|person|mrn|^(pt|pat|p|study|record|case)?[\W_]*id$", re.I)
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,12 @@ def all_remarks(context: Context) -> list[Remark]:
         about("influence", one.pair, _influence_text(context, one, context.symbol))
         for one in analysis.influence
     ]
+    if repeated := context.study.ignored_cluster:
+        text = (
+            f"Some rows share a value of {repeated.title}, but all were taken as independent. If they are one "
+            f"patient's eyes or visits, p and the interval can mislead: add --cluster {repeated.name}."
+        )
+        found.append(Remark("repeated-rows", text))
     if analysis.method == "kendall" and context.study.adjusted_for:
         text = (
             "Kendall's partial τ removes the covariates only in part: it can differ from zero when they "
