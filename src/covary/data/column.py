@@ -37,11 +37,19 @@ class Column:
     chosen_reference: str | None = None
     level_numbers: Sequence[float] = ()  # the file's own codes for labelled levels
     notes: tuple[str, ...] = ()  # what was interpreted in reading it
+    level_scores: Sequence[float] = ()  # each level's place from 1, once levels between them have gone
 
     @property
     def title(self) -> str:
         """What a reader calls the column."""
         return self.label or self.name
+
+    @property
+    def title_with_unit(self) -> str:
+        needs_unit = self.unit and not self.title.endswith(
+            (f" {self.unit}", f"({self.unit})", f"[{self.unit}]")
+        )
+        return f"{self.title} ({self.unit})" if needs_unit else self.title
 
     @property
     def has_levels(self) -> bool:
@@ -76,11 +84,13 @@ class Column:
         """Only these levels, in this order. Rows at any other become missing."""
         recoded = np.full(len(self.levels) + 1, -1, code_type(len(kept)))
         recoded[list(kept)] = np.arange(len(kept))
+        scores = self.level_scores or range(1, len(self.levels) + 1)
         return replace(
             self,
             values=recoded[self.values],
             levels=tuple(self.levels[code] for code in kept),
             level_numbers=tuple(self.level_numbers[code] for code in kept) if self.level_numbers else (),
+            level_scores=tuple(scores[code] for code in kept),
         )
 
     def noting(self, *facts: str) -> Self:
@@ -112,7 +122,7 @@ class Column:
         """The values as numbers. Levels score as the file's own codes, or else as 1, 2, 3 in order."""
         if not self.has_levels:
             return self.values
-        numbers = self.level_numbers or range(1, len(self.levels) + 1)
+        numbers = self.level_numbers or self.level_scores or range(1, len(self.levels) + 1)
         scores: Floats = np.array([*numbers, np.nan])[self.values]
         return scores
 

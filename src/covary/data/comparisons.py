@@ -140,7 +140,7 @@ def _compare_columns(left: Column, sign: str, right: Column) -> Truth:
         comparable = same_scale and not (left.has_levels or right.has_levels)
     if not comparable:
         raise CovaryError(
-            f"'{left.name}' ({left.kind}) and '{right.name}' ({right.kind}) cannot be compared with '{sign}'. "
-            "Compare each with a value instead."
+            f"'{left.name}' ({left.kind}) and '{right.name}' ({right.kind}) cannot be compared "
+            f"with '{sign}'. Compare each with a value instead."
         )
     return _truth(_SIGNS[sign](left.values, others), left, right)

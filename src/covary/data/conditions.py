@@ -34,7 +34,8 @@ def evaluate(dataset: Dataset, condition: str) -> Truth:
         raise CovaryError('A condition must be text, such as "age >= 18 and sex = female".')
     if len(condition) > MAX_CONDITION_LENGTH:
         raise CovaryError(
-            f"The condition is longer than {MAX_CONDITION_LENGTH:,} characters. Mark the rows in a column instead."
+            f"The condition is longer than {MAX_CONDITION_LENGTH:,} characters. "
+            "Mark the rows in a column instead."
         )
     tokens = []
     for found in _TOKEN.finditer(condition):
@@ -69,7 +70,8 @@ class _Parser:
             raise CovaryError(f'The condition "{shown}" opens a quotation that it never closes. Close it.')
         place = f"has '{self.ahead[-1].text}'" if self.ahead else "ends"
         raise CovaryError(
-            f'The condition "{shown}" {place} where it needs {wanted}. Write it like "age >= 18 and sex = female", '
+            f'The condition "{shown}" {place} where it needs {wanted}. '
+            'Write it like "age >= 18 and sex = female", '
             "with `backticks` round an unusual column name and 'quotes' round an unusual level."
         )
 

@@ -14,7 +14,8 @@ FEWEST_SUMMED = 4
 
 _SUMMARY = re.compile(
     r"(?:grand |sub-?|overall )?(?:totals?|totale|totaal|gesamt|summe|sum|mean|average|avg|median|sd|se|sem"
-    r"|st(?:andar)?d?\.? ?dev\w*|min(?:imum)?|max(?:imum)?|count|n|overall|all)(?: ?\(.*\)| patients| cases)? ?:?"
+    r"|st(?:andar)?d?\.? ?dev\w*|min(?:imum)?|max(?:imum)?|count|n|overall|all)"
+    r"(?: ?\(.*\)| patients| cases)? ?:?"
 )
 _NOTE_MARK = re.compile(
     r"[*†‡§]|# |```|(?:notes?|sources?|abbreviations?|key|legend|nb) ?:|\(\d+ rows?\b|end of ", re.I
@@ -36,8 +37,8 @@ def footer_kind(
     if not words:
         sums = (_is_sum(cell, above.to_series(place), labelled=False) for place, cell in figures.items())
         return "totals" if above.height >= FEWEST_SUMMED and all(sums) else None
-    place, text = next(((p, t) for p, t in words.items() if _SUMMARY.fullmatch(folded(t))), (None, ""))
-    if place is None or _occurs(text, above, place):
+    place, text = next(((p, t) for p, t in words.items() if _SUMMARY.fullmatch(folded(t))), (0, ""))
+    if not text or _occurs(text, above, place):
         return None
     # "Total" and "Average" can be real categories, so something else must mark the row out.
     only_label = all(_SUMMARY.fullmatch(folded(word)) or len(word) == 1 for word in words.values())

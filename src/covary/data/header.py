@@ -75,7 +75,7 @@ def find_header(rows: dict[int, Cells], chosen: int | None, source: str) -> Head
         place for place, cells in enumerate(zip(*later, strict=True)) if _holds_figures(cells)
     )
     top = _Top(rows, figures, [Counter(cells) for cells in zip(*rows.values(), strict=True)])
-    blank = [""] * len(top.uses)
+    blank: Cells = [""] * len(top.uses)
     if chosen == 0:
         return Header(-1, 0, [f"column{place + 1}" for place in range(len(blank))], blank, blank, figures, ())
     row = _names_row(top, source) if chosen is None else chosen - 1

@@ -43,7 +43,9 @@ def inspect_raw(name: str, raw: RawColumn, choices: Choices, row_numbers: RowNum
 def with_choices(column: Column, choices: Choices) -> Inspected:
     """A ready column, changed as the user asks."""
     if choices.numeric and column.kind is not Kind.NUMERIC:
-        column = replace(column, kind=Kind.NUMERIC, values=column.scores(), levels=(), level_numbers=())
+        column = replace(
+            column, kind=Kind.NUMERIC, values=column.scores(), levels=(), level_numbers=(), level_scores=()
+        )
     return _chosen(_without_missing(column, choices), choices)
 
 
@@ -143,7 +145,8 @@ def _ordered(column: Column, order: tuple[str, ...]) -> Column:
             f"--order for '{column.name}' leaves out {listed(map(quoted, omitted))}. List every level, "
             f"or drop one with --missing {argument(column.name, omitted[0])}."
         )
-    ordered = replace(column.with_levels(kept), kind=Kind.ORDINAL)
+    places = tuple(place for place, code in enumerate(matches, 1) if code is not None)
+    ordered = replace(column.with_levels(kept), kind=Kind.ORDINAL, level_scores=places)
     numbers = list(ordered.level_numbers)
     if numbers == sorted(numbers):
         return ordered

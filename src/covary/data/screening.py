@@ -67,7 +67,7 @@ def _are_whole(values: Floats) -> bool:
 
 
 def _place(found: Mask, rows: RowNumbers) -> str:
-    others = np.count_nonzero(found) - 1
+    others = int(np.count_nonzero(found)) - 1
     return f"in row {rows[int(found.argmax())]}" + (f" and {counted(others, 'other row')}" if others else "")
 
 

@@ -78,7 +78,7 @@ class _Distinct:
     def first(self, flagged: Mask) -> tuple[str, str]:
         """The first flagged value, and a sentence's opening that says where it is."""
         found = np.append(flagged, False)[self.places]
-        row, others = int(found.argmax()), np.count_nonzero(found) - 1
+        row, others = int(found.argmax()), int(np.count_nonzero(found)) - 1
         text = self.texts[self.places[row]]
         more = f" (and {counted(others, 'other value')} like it)" if others else ""
         return text, f"'{self.name}' holds {quoted(text)} in row {self.rows[row]}{more}"
@@ -141,9 +141,10 @@ def _remedy(name: str, text: str, kind: Kind) -> str:
     if kind is Kind.DATE:
         return f"Correct it, or {as_missing}."
     if text[0] in "<>≤≥":
-        return f"Replace it with the number that your protocol gives to results beyond a limit. {as_groups}"
+        return f"Replace it with the number that your protocol gives to such results. {as_groups}"
     if re.fullmatch(r"\d+:\d\d(:[\d.]+)?", text):
         return f"Convert times to hours or minutes in the file. {as_groups}"
     if unit := re.fullmatch(r"[-+−]?\d[\d.,]* ?([^\W\d].*|[%°].*)|([$€£]) ?[-\d.,]+", text):
-        return f"If the whole column is in that unit, add --unit {argument(name, unit[1] or unit[2])}. {as_groups}"
+        option = argument(name, unit[1] or unit[2])
+        return f"If the whole column is in that unit, add --unit {option}. {as_groups}"
     return f"Correct it, or {as_missing}. {as_groups}"

@@ -57,10 +57,12 @@ def read_words(name: str, codes: Integers, texts: dict[int, str], choices: Choic
     values = recoded.take(codes)
     many = len(levels) >= FEWEST_IDS and (
         len(levels) > MAX_LEVELS
-        or (not declared and is_nearly_unique(len(levels), np.count_nonzero(values >= 0)))
+        or (not declared and is_nearly_unique(len(levels), int(np.count_nonzero(values >= 0))))
     )
     kind = Kind.ID if many else Kind.CATEGORICAL
-    return Column(name, kind, values, tuple(levels), level_numbers=_numbers(levels)).noting(*facts)
+    scores = tuple(named[level][0] + 1 for level in levels) if declared else ()
+    column = Column(name, kind, values, tuple(levels), level_numbers=_numbers(levels), level_scores=scores)
+    return column.noting(*facts)
 
 
 def _grouped(spellings: dict[int, str], choices: Choices) -> tuple[list[list[int]], set[str]]:

@@ -1,4 +1,4 @@
-"""Polars, pandas and Arrow tables. Neither pandas nor PyArrow is imported: a caller's table brings its own."""
+"""Polars, pandas and Arrow tables. Neither pandas nor PyArrow is imported here."""
 
 from collections.abc import Callable, Sequence
 from functools import partial

@@ -35,7 +35,8 @@ def _require_modest(content: bytes, name: str) -> None:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise CovaryError(
-                f"{name} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 10**9} GB. Save the sheet as CSV."
+                f"{name} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 10**9} GB. "
+                "Save the sheet as CSV."
             )
         # A sheet is held as a full rectangle, so one stray cell far from the rest can exhaust memory.
         for part in archive.namelist():

@@ -1,0 +1,226 @@
+"""Summaries of columns, overall and by group, and the patterns of their missing values."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import combinations
+from typing import Literal, get_args
+
+import numpy as np
+
+from covary.data import Column, Dataset, Inspected, Kind
+from covary.errors import CovaryError, counted
+from covary.execute.pool import map_parallel
+from covary.numeric.arrays import Floats, Integers
+
+Average = Literal["auto", "mean", "median"]
+
+MOST_GROUPS = 20
+MOST_PATTERNS = 100
+SKEWED = 1.0
+
+
+@dataclass(frozen=True)
+class Amounts:
+    """What is undefined for so few values is NaN."""
+
+    n: int
+    mean: float = math.nan
+    sd: float = math.nan
+    minimum: float = math.nan
+    q1: float = math.nan
+    median: float = math.nan
+    q3: float = math.nan
+    maximum: float = math.nan
+    skewness: float = math.nan
+
+
+@dataclass(frozen=True)
+class Overview:
+    column: Column
+    problem: str | None
+    amounts: Amounts | None  # of numbers and dates
+
+
+@dataclass(frozen=True)
+class Groups:
+    """The rows that have a value of the --by column."""
+
+    column: Column
+    sizes: Integers
+    rows: Integers  # sorted by group
+
+
+@dataclass(frozen=True)
+class Characteristic:
+    """One column of a paper's table of characteristics. Each sequence has all rows first, then each group."""
+
+    column: Column
+    n_missing: Sequence[int]
+    amounts: Sequence[Amounts] = ()
+    counts: Sequence[Integers] = ()  # of each level
+    use_median: bool = False
+    difference: float = math.nan  # standardised, without sign; the largest between two groups
+
+
+@dataclass(frozen=True)
+class Pattern:
+    missing: Sequence[Column]
+    count: int
+
+
+def amounts_of(values: Floats) -> Amounts:
+    ordered = np.sort(values)  # NaN goes last
+    n = int(np.searchsorted(ordered, np.nan))
+    if not n:
+        return Amounts(0)
+    ordered = ordered[:n]
+    places = (n - 1) * np.linspace(0, 1, 5)
+    below, above = ordered[np.floor(places).astype(int)], ordered[np.ceil(places).astype(int)]
+    minimum, q1, median, q3, maximum = (below + (above - below) * (places % 1)).tolist()
+    if ordered[0] == ordered[-1]:
+        return Amounts(n, median, 0.0 if n > 1 else math.nan, minimum, q1, median, q3, maximum)
+    # Scaled, so that the powers of huge or tiny values stay in range.
+    scale = float(max(-ordered[0], ordered[-1]))
+    deviations = ordered / scale
+    mean = float(deviations.mean())
+    deviations -= mean
+    squares = deviations * deviations
+    variance = float(squares.mean())
+    skewness = float(np.einsum("i,i", squares, deviations)) / n / variance**1.5
+    sd = scale * math.sqrt(variance * n / (n - 1))
+    return Amounts(n, scale * mean, sd, minimum, q1, median, q3, maximum, skewness)
+
+
+def overview_of(inspected: Inspected) -> Overview:
+    column = inspected.column
+    summable = column.kind in (Kind.NUMERIC, Kind.DATE) and not inspected.problem
+    return Overview(column, inspected.problem, amounts_of(column.values) if summable else None)
+
+
+def groups_of(dataset: Dataset, by: str) -> Groups:
+    column = dataset.column(by).as_categorical()
+    if not 1 <= len(column.levels) <= MOST_GROUPS:
+        raise CovaryError(
+            f"--by {column.name} would give {counted(len(column.levels), 'group')}, and a table holds 1 to "
+            f"{MOST_GROUPS}. Choose a column that puts the rows into a few groups."
+        )
+    return Groups(column, column.counts(), np.argsort(column.values, kind="stable")[column.n_missing :])
+
+
+def characteristic_of(overview: Overview, groups: Groups | None, average: Average) -> Characteristic | None:
+    """None for IDs, dates, and columns that are empty or cannot be read."""
+    column, whole = overview.column, overview.amounts
+    if overview.problem or column.kind in (Kind.ID, Kind.DATE) or column.missing.all():
+        return None
+    if whole and _is_indicator(column.values, whole):
+        column = column.as_categorical()
+    parts = [column.values]
+    if groups:
+        grouped = column.values[groups.rows]
+        parts = [grouped, *np.split(grouped, np.cumsum(groups.sizes)[:-1])]
+    if column.has_levels:
+        tallies = [np.bincount(part + 1, minlength=len(column.levels) + 1) for part in parts]
+        counts = [tally[1:] for tally in tallies]
+        shares = [count / count.sum() for count in counts[1:] if count.any()]
+        gaps = [_share_difference(*pair) for pair in combinations(shares, 2)]
+        return Characteristic(column, [int(t[0]) for t in tallies], counts=counts, difference=_largest(gaps))
+    overall = whole if whole and len(parts[0]) == len(column.values) else amounts_of(parts[0])
+    amounts = [overall, *map(amounts_of, parts[1:])]
+    return Characteristic(
+        column,
+        [len(part) - each.n for part, each in zip(parts, amounts, strict=True)],
+        amounts,
+        use_median=abs(overall.skewness) > SKEWED if average == "auto" else average == "median",
+        difference=_largest([_mean_difference(*pair) for pair in combinations(amounts[1:], 2)]),
+    )
+
+
+def _is_indicator(values: Floats, amounts: Amounts) -> bool:
+    """Codes such as 0/1 or 1/2, whose mean would mean little."""
+    low, high = amounts.minimum, amounts.maximum
+    return low in (0, 1) and high == low + 1 and not ((values > low) & (values < high)).any()
+
+
+def _largest(differences: list[float]) -> float:
+    return max((each for each in differences if not math.isnan(each)), default=math.nan)
+
+
+def _mean_difference(first: Amounts, second: Amounts) -> float:
+    gap, spread = abs(first.mean - second.mean), math.hypot(first.sd, second.sd) / math.sqrt(2)
+    if spread == 0:
+        return math.inf if gap else 0.0
+    return gap / spread
+
+
+def _share_difference(first: Floats, second: Floats) -> float:
+    """The Mahalanobis distance between two sets of shares, under the mean of their covariances.
+
+    That mean is the pooled shares' covariance less a quarter of the gap's outer product, so by the
+    Sherman-Morrison formula no matrix is needed.
+    """
+    if not (first * second).any():
+        return math.inf
+    pooled = (first + second) / 2
+    used = pooled > 0
+    distance = float(((first - second)[used] ** 2 / pooled[used]).sum())
+    return math.sqrt(distance / (1 - distance / 4))
+
+
+def missing_patterns(columns: Sequence[Column], n_rows: int) -> list[Pattern]:
+    """Each set of columns that some rows lack together, the commonest first. Complete rows lack none."""
+    gapped = [column for column in columns if column.n_missing]
+    if not gapped:
+        return [Pattern((), n_rows)]
+    bits = np.zeros((n_rows, (len(gapped) + 63) // 64), np.uint64)
+    for place, column in enumerate(gapped):
+        bits[:, place // 64] |= column.missing.astype(np.uint64) << np.uint64(place % 64)
+    keys = bits[:, 0] if bits.shape[1] == 1 else bits.view(f"V{8 * bits.shape[1]}")[:, 0]
+    _, rows, counts = np.unique(keys, return_index=True, return_counts=True)
+    commonest = np.lexsort((rows, -counts))[:MOST_PATTERNS]
+    return [Pattern([c for c in gapped if c.missing[rows[each]]], int(counts[each])) for each in commonest]
+
+
+def count_complete(columns: Sequence[Column], n_rows: int) -> int:
+    incomplete = np.zeros(n_rows, bool)
+    for column in columns:
+        if column.n_missing:
+            incomplete |= column.missing
+    return n_rows - int(np.count_nonzero(incomplete))
+
+
+class Description:
+    """Each part is computed when first read."""
+
+    def __init__(self, dataset: Dataset, names: Sequence[str], by: str | None, average: Average) -> None:
+        if average not in get_args(Average):
+            raise CovaryError(f"--average is '{average}', but must be auto, mean or median.")
+        self.dataset = dataset
+        self.average = average
+        self.groups = None if by is None else groups_of(dataset, by)
+        # A column that was asked for by name must be readable; the others are shown with their problems.
+        self.names = list(dict.fromkeys(column.name for column in dataset.columns(names))) or dataset.names
+
+    @cached_property
+    def overviews(self) -> list[Overview]:
+        return map_parallel(overview_of, self.dataset.inspect_all(self.names))
+
+    @cached_property
+    def characteristics(self) -> list[Characteristic]:
+        others = [o for o in self.overviews if not self.groups or o.column.name != self.groups.column.name]
+        found = map_parallel(partial(characteristic_of, groups=self.groups, average=self.average), others)
+        return [characteristic for characteristic in found if characteristic]
+
+    @cached_property
+    def _readable(self) -> list[Column]:
+        """An empty column would make every row incomplete."""
+        return [o.column for o in self.overviews if not (o.problem or o.column.missing.all())]
+
+    @cached_property
+    def patterns(self) -> list[Pattern]:
+        return missing_patterns(self._readable, self.dataset.n_rows)
+
+    @cached_property
+    def n_complete(self) -> int:
+        return count_complete(self._readable, self.dataset.n_rows)

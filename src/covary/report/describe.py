@@ -1,0 +1,122 @@
+"""The report of covary describe."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from covary.analyses.describe import Description, Overview
+from covary.data import Kind
+from covary.data.column import date_text
+from covary.document.blocks import Block, Cell, Document, Figure, Paragraph, Row, Table
+from covary.document.values import Bracketed, Count, Percent
+from covary.errors import counted, listed
+from covary.report.characteristics import characteristics_table, methods_text, results_text
+from covary.report.distributions import distribution_plots
+from covary.report.reading import reading_notes
+
+PANELS_PER_FIGURE = 12
+MOST_PANELS = 48
+PATTERNS_SHOWN = 10
+
+_KINDS = {
+    Kind.NUMERIC: "number",
+    Kind.CATEGORICAL: "category",
+    Kind.ORDINAL: "ordered",
+    Kind.DATE: "date",
+    Kind.ID: "ID or free text",
+}
+
+
+def describe_report(description: Description) -> Document:
+    dataset, overviews, groups = description.dataset, description.overviews, description.groups
+    used = [overview.column for overview in overviews] + ([groups.column] if groups else [])
+    blocks: list[Block] = [
+        Paragraph(_lead(description), "lead"),
+        *reading_notes(dataset, used),
+        *(Paragraph(overview.problem, "warning") for overview in overviews if overview.problem),
+        _columns_table(overviews),
+    ]
+    if description.characteristics:
+        blocks.append(characteristics_table(description))
+    return Document(
+        f"Description by {groups.column.title}" if groups else "Description of the data",
+        [*blocks, *_missing_blocks(description), *_figures(overviews)],
+        subtitle=dataset.source.name if dataset.source.path else "",
+        methods=methods_text(description),
+        results=results_text(description),
+    )
+
+
+def _lead(description: Description) -> str:
+    n_rows, overviews = description.dataset.n_rows, description.overviews
+    text = f"{counted(n_rows, 'row')} and {counted(len(overviews), 'column')}."
+    if description.n_complete < n_rows:
+        share = Percent(1 - description.n_complete / n_rows)
+        text += f" Values are missing in {counted(n_rows - description.n_complete, 'row')} ({share})."
+    elif not any(overview.problem or overview.column.n_missing for overview in overviews):
+        text += " No value is missing."
+    if faulty := [overview.column.title for overview in overviews if overview.problem]:
+        text += f" Before any analysis of {listed(faulty, 'or')}, see to what is noted below."
+    return text
+
+
+def _columns_table(overviews: Sequence[Overview]) -> Table:
+    labelled = any(overview.column.title_with_unit != overview.column.name for overview in overviews)
+    rows = []
+    for overview in overviews:
+        column = overview.column
+        label = (
+            [column.title_with_unit if column.title_with_unit != column.name else None] if labelled else []
+        )
+        missing: Cell = Count(0)
+        if overview.problem:
+            missing = None
+        elif column.n_missing:
+            missing = Bracketed(Count(column.n_missing), Percent(column.n_missing / len(column.values)), "%")
+        rows.append(Row([column.name, *label, _KINDS[column.kind], missing, _contents(overview)]))
+    return Table("Columns", ["Column", *["Label"] * labelled, "Kind", "Missing", "Values"], rows)
+
+
+def _contents(overview: Overview) -> str:
+    column, amounts = overview.column, overview.amounts
+    if overview.problem:
+        return "needs attention"
+    if column.missing.all():
+        return "none"
+    if amounts:
+        # The extremes as they were typed, so that a slip can be found in the file.
+        shown = date_text if column.kind is Kind.DATE else "{:.10g}".format
+        low, high = shown(amounts.minimum), shown(amounts.maximum)
+        return f"always {low}" if low == high else f"{low} to {high}"
+    if column.kind is Kind.ID:
+        return counted(len(column.as_categorical().levels), "different value")
+    if column.kind is Kind.ORDINAL and len(column.levels) <= 8:
+        return " < ".join(column.levels)
+    return listed(column.levels, most=8)
+
+
+def _missing_blocks(description: Description) -> list[Block]:
+    n_rows = description.dataset.n_rows
+    if description.n_complete == n_rows:
+        return []
+    shown = description.patterns[:PATTERNS_SHOWN]
+    counts = [(listed((c.title for c in each.missing), most=6) or "Nothing", each.count) for each in shown]
+    if rest := n_rows - sum(each.count for each in shown):
+        counts.append(("Rarer patterns", rest))
+    rows = [Row([text, Bracketed(Count(count), Percent(count / n_rows), "%")]) for text, count in counts]
+    note = (
+        f"An analysis of all these columns would use the {counted(description.n_complete, 'complete row')}; "
+        "one of fewer columns loses only the rows that lack those."
+    )
+    return [Table("Patterns of missing values", ["What is missing", "Rows"], rows, [note])]
+
+
+def _figures(overviews: Sequence[Overview]) -> list[Block]:
+    plotted = [o for o in overviews if not (o.problem or o.column.kind is Kind.ID or o.column.missing.all())]
+    figures: list[Block] = []
+    for number, start in enumerate(range(0, min(len(plotted), MOST_PANELS), PANELS_PER_FIGURE), 1):
+        caption = "Distribution of each column" + (", continued" if start else "")
+        if len(plotted) > MOST_PANELS:
+            caption += f" (the first {MOST_PANELS}; name others to see them)"
+        charts = partial(distribution_plots, plotted[start : start + PANELS_PER_FIGURE])
+        figures.append(Figure(f"distributions-{number}" if start else "distributions", caption, charts))
+    return figures
