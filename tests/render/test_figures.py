@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
 from PIL import Image
-from render.documents import SCATTER, charts_saying
 
 from covary.document.blocks import Figure
 from covary.document.charts import Bars, Forest, ForestRow, Guide, HeatMap, Line, Plot, Points
@@ -19,6 +18,7 @@ from covary.render.drawing.routes import covered, lay_out, overlap
 from covary.render.drawing.scales import Scale, extent
 from covary.render.drawing.thinning import occupied_cells, tallest_bars
 from covary.render.figures import picture
+from render.documents import SCATTER, charts_saying
 
 
 def drawn(*charts, ending=".svg"):

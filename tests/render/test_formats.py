@@ -12,7 +12,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from render.documents import CONTROLS, MARKUP, ODDS, REPORT, saying, wide_table
 
 from covary import __version__
 from covary.document.blocks import Document, Paragraph, Row, Table
@@ -20,6 +19,7 @@ from covary.document.values import Bracketed, Count, Number, Percent
 from covary.render import REPORT_FORMATS, save, to_bytes
 from covary.render.html import stylesheet, to_article, to_page
 from covary.render.latex_text import escaped
+from render.documents import CONTROLS, MARKUP, ODDS, REPORT, saying, wide_table
 
 
 def word(document):
@@ -86,7 +86,7 @@ def test_html_shows_markup_as_text():
 
 def test_word_is_a_manuscript_with_the_report_as_its_appendix():
     document = word(REPORT)
-    assert [paragraph.text for paragraph in document.paragraphs if paragraph.text] == [
+    assert [paragraph.text.strip() for paragraph in document.paragraphs] == [
         "Birth weight",
         "Methods",
         f"We fitted a model. Analyses were done with covary, version {__version__}.",

@@ -3,11 +3,11 @@ import os
 from pathlib import Path
 
 import pytest
-from render.documents import REPORT
 
 from covary import CovaryError
 from covary.document.blocks import Document
 from covary.render import check_target, save, to_bytes
+from render.documents import REPORT
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,11 @@ import sys
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from render.documents import CONTROLS, MARKUP, ODDS, saying, wide_table
 
 from covary.document.blocks import Document, Figure, Row, Table
 from covary.document.values import Number, Shaded
 from covary.render.terminal import show, to_text
+from render.documents import CONTROLS, MARKUP, ODDS, saying, wide_table
 
 
 def shown(monkeypatch, document, encoding="utf-8", terminal=False):

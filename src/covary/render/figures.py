@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import groupby
 from typing import Any
 
 import matplotlib
@@ -19,9 +20,9 @@ from covary.render.drawing.canvas import Canvas
 from covary.render.drawing.diagram import draw_diagram
 from covary.render.drawing.forest import draw_forest
 from covary.render.drawing.heat_map import draw_heat_map
-from covary.render.drawing.plot import draw_plot, left_margin
+from covary.render.drawing.plot import draw_plots
 
-PAGE_WIDTH = 460.0  # points: the text width of a page, and two columns of a journal
+PAGE_WIDTH = 456.0  # points: the text width of a page, and two columns of a journal
 SINGLE_PLOT_WIDTH = 370.0
 MARGIN, GUTTER = 4.0, 14.0
 _MOST_PIXELS = 60e6
@@ -72,21 +73,14 @@ def _settings() -> Any:
 
 def _rows(charts: Sequence[Chart]) -> list[list[Canvas]]:
     """Plots share rows; any other chart has a row to itself."""
-    plots = [chart for chart in charts if isinstance(chart, Plot)]
-    across = 1 if len(plots) < 2 else 2 if len(plots) <= 6 else 3
-    width = SINGLE_PLOT_WIDTH if across == 1 else (PAGE_WIDTH - GUTTER * (across - 1)) / across
-    left = max((left_margin(plot, width) for plot in plots), default=0)
     rows: list[list[Canvas]] = []
-    free = 0
-    for chart in charts:
-        if isinstance(chart, Plot):
-            if not free:
-                rows.append([])
-            rows[-1].append(draw_plot(chart, width, left))
-            free = across - len(rows[-1])
-        else:
-            rows.append([_drawn(chart)])
-            free = 0
+    for _, run in groupby(charts, type):
+        alike = list(run)
+        if plots := [chart for chart in alike if isinstance(chart, Plot)]:
+            across = 1 if len(plots) < 2 else 2 if len(plots) <= 6 else 3
+            width = SINGLE_PLOT_WIDTH if across == 1 else (PAGE_WIDTH - GUTTER * (across - 1)) / across
+            rows += draw_plots(plots, width, across)
+        rows += [[_drawn(chart)] for chart in alike if not isinstance(chart, Plot)]
     return rows
 
 
@@ -101,20 +95,15 @@ def _drawn(chart: Forest | HeatMap | Diagram) -> Canvas:
 
 
 def _composed(rows: Sequence[Sequence[Canvas]]) -> matplotlib.figure.Figure:
-    anchors = [max(canvas.anchor for canvas in row) for row in rows]
-    heights = [
-        max(anchor - canvas.anchor + canvas.height for canvas in row) + GUTTER
-        for row, anchor in zip(rows, anchors, strict=True)
-    ]
+    heights = [max(canvas.height for canvas in row) + GUTTER for row in rows]
     width = max((sum(canvas.width + GUTTER for canvas in row) for row in rows), default=GUTTER) - GUTTER
     height = max(0, sum(heights) - GUTTER)
     sheet = matplotlib.figure.Figure(((width + 2 * MARGIN) / 72, (height + 2 * MARGIN) / 72))
     top = height + MARGIN
-    for row, anchor, row_height in zip(rows, anchors, heights, strict=True):
+    for row, row_height in zip(rows, heights, strict=True):
         left = MARGIN
         for canvas in row:
-            corner = left, top - anchor + canvas.anchor
-            transform = Affine2D().scale(1, -1).translate(*corner).scale(1 / 72) + sheet.dpi_scale_trans
+            transform = Affine2D().scale(1, -1).translate(left, top).scale(1 / 72) + sheet.dpi_scale_trans
             for artist, clip in canvas.artists:
                 artist.set_transform(transform)
                 artist.set_zorder(1)  # in the order drawn

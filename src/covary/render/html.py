@@ -1,6 +1,7 @@
 """The report as HTML: a page, or a fragment for a notebook or the web page. No scripts, no inline styles."""
 
 import base64
+import re
 from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
@@ -14,9 +15,10 @@ from covary.document.values import Shaded
 from covary.render.colours import SHADES, shade, shade_step
 from covary.render.grid import Column, aligned, columns_of, upper_header
 from covary.render.manuscript import methods_of
-from covary.render.text import STATUS_WORDS, printable, printable_lines
+from covary.render.text import STATUS_WORDS, printable, printable_lines, sentence
 
 FigureUrl = Callable[[Figure], str]
+_P_VALUE = re.compile(r"\bp (?:=|&lt;|&gt;) [\d.]*\d")
 _MOST_INDENT = 24  # half digits
 
 
@@ -71,6 +73,8 @@ def _templates() -> Environment:
         body=_body,
         status_words=STATUS_WORDS,
         code=lambda text: Markup("\n").join(printable_lines(text)),
+        prose=_prose,
+        sentence=sentence,
         kind=lambda block: type(block).__name__,
     )
     return environment
@@ -78,6 +82,11 @@ def _templates() -> Environment:
 
 def _finalized(value: Any) -> Any:
     return printable(value) if type(value) is str else value
+
+
+def _prose(text: str) -> Markup:
+    """Text in which no line ends inside "p < 0.001"."""
+    return Markup(_P_VALUE.sub(r'<span class="whole">\g<0></span>', escape(printable(text))))
 
 
 def _half_digits(text: str) -> int:

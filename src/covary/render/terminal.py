@@ -128,7 +128,9 @@ class _Page:
             case Heading(text, level):
                 return self._underlined(text, "─") if level == 1 else self._prose(text, "bold")
             case Paragraph(text, "code"):
-                return [[("  " + self.clean(line), _TONES["code"])] for line in text.split("\n")]
+                lines = [self.clean(line) for line in text.split("\n")]
+                parts = [part for line in lines for part in _hanging(line, self.width - len(INDENT))]
+                return [[(INDENT + part, _TONES["code"])] for part in parts]
             case Paragraph(text, tone):
                 return self._prose(text, _TONES[tone], ("! " if tone == "warning" else "", "bold yellow"))
             case Bullets(items):

@@ -6,6 +6,7 @@ from collections.abc import Callable
 _BREAKS = re.compile(r"\r\n|[\t-\r\x85\u2028\u2029]")
 # Control codes, marks that reverse the reading order, and what XML or UTF-8 cannot hold.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_PHRASE = re.compile(r"[^ ]+(?: [=<>≤≥] [^ ]+)?")  # a word, or "p < 0.001"
 _NUMBER = re.compile(r"[\W\d⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 
 STATUS_WORDS = {"pass": "Pass", "warn": "Caution", "fail": "Fail", "not-applicable": "Not judged"}
@@ -32,7 +33,10 @@ def wrapped(text: str, width: float, measure: Callable[[str], float]) -> list[st
     if measure(text) <= width:
         return [text]
     lines = [""]
-    for word in filter(None, text.split(" ")):
+    phrases = _PHRASE.findall(text)
+    for word in (
+        w for phrase in phrases for w in ([phrase] if measure(phrase) <= width else phrase.split(" "))
+    ):
         pieces = [word] if measure(word) <= width else _pieces(word, width, measure)
         for i, piece in enumerate(pieces):
             joined = lines[-1] + (" " if lines[-1] and not i else "") + piece

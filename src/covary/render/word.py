@@ -154,18 +154,12 @@ class _Writer:
         from covary.render.figures import picture
 
         drawn = picture(figure, ".png")
-        holder = self._paragraph("")
-        layout = holder.paragraph_format
-        layout.keep_with_next, layout.line_spacing, layout.space_before, layout.space_after = (
-            True,
-            1,
-            Pt(12),
-            0,
-        )
+        # One paragraph holds both: LibreOffice can part a picture from a caption that it is to keep with.
+        paragraph = self._paragraph("", "Caption")
+        paragraph.paragraph_format.keep_together, paragraph.paragraph_format.space_after = True, Pt(12)
         width = Pt(picture_width(drawn.width, drawn.height))
-        shape = holder.add_run().add_picture(io.BytesIO(drawn.content), width)
-        shape._inline.docPr.set("descr", printable(figure.caption))
-        layout = self._paragraph(
-            printable(sentence(figure.caption)), "Caption", f"{label}. "
-        ).paragraph_format
-        layout.keep_together, layout.space_before, layout.space_after = True, Pt(4), Pt(12)
+        inline = paragraph.runs[0].add_picture(io.BytesIO(drawn.content), width)._inline
+        inline.attrib.update(dict.fromkeys(("distT", "distB", "distL", "distR"), "0"))
+        inline.docPr.set("descr", printable(figure.caption))
+        paragraph.add_run(f"\n{label}. ").bold = True
+        paragraph.add_run(printable(sentence(figure.caption)))

@@ -62,7 +62,6 @@ class Canvas:
     width: float
     height: float = 0
     artists: list[tuple[Artist, Box | None]] = field(default_factory=list)
-    anchor: float = 0  # panels in a row line up on this height
     clip: Box | None = None  # for what is added from now on
 
     def add(self, artist: Artist) -> None:

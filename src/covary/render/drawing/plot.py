@@ -9,30 +9,46 @@ from covary.document.charts import Bars, Guide, Line, Plot, Points
 from covary.numeric.arrays import Floats
 from covary.render.colours import MUTED, series_colour
 from covary.render.drawing.canvas import DASHES, SMALL, Box, Canvas, height_of, lines_of, widest
-from covary.render.drawing.scales import TICK, Scale, extent, horizontal_axis, ticks_between
+from covary.render.drawing.scales import TICK, Limits, Scale, extent, horizontal_axis, ticks_between
 from covary.render.drawing.thinning import occupied_cells, tallest_bars, visible_vertices
 
 Mark = Points | Line | Bars | Guide
 MANY = 2000  # beyond this, points are drawn by cell and stored as pixels
 
 
-def left_margin(plot: Plot, width: float) -> float:
-    """The room that the vertical axis needs. Panels share the largest, so that their axes line up."""
-    ticks = ticks_between(_limits(plot)[1], 6, plot.log_y)
+def draw_plots(plots: Sequence[Plot], width: float, across: int) -> list[list[Canvas]]:
+    """Rows of panels whose axes line up."""
+    limits = [_limits(plot) for plot in plots]
+    left = max(_left_margin(plot, width, y) for plot, (_, y) in zip(plots, limits, strict=True))
+    canvases = [_headed(plot, width, left) for plot in plots]
+    rows = [canvases[i : i + across] for i in range(0, len(plots), across)]
+    tops = [max(canvas.height for canvas in row) + 4 for row in rows]
+    for i, plot in enumerate(plots):
+        height = _axes_height(width)
+        square = plot.x_limits is not None and plot.x_limits == plot.y_limits  # ROC and calibration
+        right = min(width - 12, left + height) if square else width - 12
+        _draw(canvases[i], plot, Box(left, tops[i // across], right, tops[i // across] + height), *limits[i])
+    return rows
+
+
+def _left_margin(plot: Plot, width: float, y_limits: Limits) -> float:
+    ticks = ticks_between(y_limits, 6, plot.log_y)
     label = height_of(lines_of(plot.y_label, _axes_height(width) + 10))
     names = [line for name, _ in plot.below for line in lines_of(name, 90, SMALL)]
     return max(label + 5 + widest([text for _, text in ticks], SMALL) + 2 + TICK, widest(names, SMALL) + 14)
 
 
-def draw_plot(plot: Plot, width: float, left: float) -> Canvas:
+def _headed(plot: Plot, width: float, left: float) -> Canvas:
     canvas = Canvas(width)
     canvas.title(plot.title, left)
     keyed = list({mark.label: mark for mark in plot.marks if mark.label}.values())
     for mark, (x, y) in zip(keyed, canvas.legend([mark.label for mark in keyed], left), strict=True):
         _key(canvas, mark, x, y)
-    top = canvas.anchor = canvas.height + 4
-    box = Box(left, top, width - 12, top + _axes_height(width))
-    x_limits, y_limits = _limits(plot)
+    return canvas
+
+
+def _draw(canvas: Canvas, plot: Plot, box: Box, x_limits: Limits, y_limits: Limits) -> None:
+    left = box.left
     across, up = Scale(x_limits, box.left, box.right), Scale(y_limits, box.bottom, box.top, plot.log_y)
 
     crowded = any(isinstance(mark, Points) and len(mark.x) > 500 for mark in plot.marks)
@@ -53,14 +69,13 @@ def draw_plot(plot: Plot, width: float, left: float) -> Canvas:
     canvas.height = box.bottom
     horizontal_axis(canvas, across, plot.x_ticks or across.ticks(), plot.x_label)
     _rows_below(canvas, plot, across)
-    return canvas
 
 
 def _axes_height(width: float) -> float:
-    return 0.62 * width
+    return 0.66 * width
 
 
-def _limits(plot: Plot) -> tuple[tuple[float, float], tuple[float, float]]:
+def _limits(plot: Plot) -> tuple[Limits, Limits]:
     xs: list[Floats] = [np.array([value for value, _ in plot.x_ticks])]
     ys: list[Floats] = []
     for mark in plot.marks:
@@ -80,7 +95,7 @@ def _limits(plot: Plot) -> tuple[tuple[float, float], tuple[float, float]]:
     return _opened(plot.x_limits or extent(xs)), _opened((low, high))
 
 
-def _opened(limits: tuple[float, float]) -> tuple[float, float]:
+def _opened(limits: Limits) -> Limits:
     return limits if limits[0] != limits[1] and np.isfinite(limits).all() else extent([limits])
 
 

@@ -14,11 +14,12 @@ from covary.numeric.arrays import Floats
 from covary.render.drawing.canvas import SMALL, Canvas, height_of, lines_of, text_width, widest
 from covary.render.text import printable
 
+Limits = tuple[float, float]
 Ticks = Sequence[tuple[float, str]]
 TICK = 3.0
 
 
-def extent(arrays: Sequence[ArrayLike], log: bool = False, margin: float = 0.04) -> tuple[float, float]:
+def extent(arrays: Sequence[ArrayLike], log: bool = False, margin: float = 0.04) -> Limits:
     """Limits that hold every value that can be drawn."""
     low, high = math.inf, -math.inf
     for array in map(np.asarray, arrays):
@@ -35,7 +36,7 @@ def extent(arrays: Sequence[ArrayLike], log: bool = False, margin: float = 0.04)
     return low - spare, high + spare
 
 
-def ticks_between(limits: tuple[float, float], most: int, log: bool = False) -> Ticks:
+def ticks_between(limits: Limits, most: int, log: bool = False) -> Ticks:
     low, high = sorted(limits)
     if log and high / low > 3:
         powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
@@ -55,7 +56,7 @@ def ticks_between(limits: tuple[float, float], most: int, log: bool = False) -> 
 
 @dataclass(frozen=True)
 class Scale:
-    limits: tuple[float, float]
+    limits: Limits
     start: float
     end: float
     log: bool = False
