@@ -1,24 +1,63 @@
 """The mark of a public function."""
 
-import inspect
-from collections.abc import Callable
-from functools import wraps
-from typing import ParamSpec, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, wraps
+from numbers import Integral, Real
+from typing import Any, ParamSpec, TypeVar
 
+import numpy as np
+
+from covary.api.options import Option, options_of
 from covary.api.result import Call, Result
+from covary.errors import CovaryError, suggestion
 
 Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer", bound=Result)
 
+_ACCEPTED: dict[type, tuple[Any, str]] = {
+    str: (str, "text"),
+    float: (Real, "a number"),
+    int: (Integral, "a whole number"),
+    bool: ((bool, np.bool_), "true or false"),
+}
+
 
 def command(function: Callable[Arguments, Answer]) -> Callable[Arguments, Answer]:
-    """Record on the result how it was asked for, so that the call can be saved and repeated."""
-    names = list(inspect.signature(function).parameters)
+    """Check the arguments, and record them on the result so that the call can be saved and repeated."""
+
+    @cache
+    def options() -> Mapping[str, Option]:
+        return {option.name: option for option in options_of(function)}
 
     @wraps(function)
     def recorded(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Answer:
+        arguments = dict(zip(options(), args, strict=False)) | kwargs
+        for name, value in arguments.items():
+            if name not in options():
+                raise CovaryError(
+                    f"{function.__name__} has no option '{name}'. {suggestion(name, options())}"
+                )
+            _check(options()[name], value)
         result = function(*args, **kwargs)
-        result.call = Call(function.__name__, dict(zip(names, args, strict=False)) | kwargs)
+        result.call = Call(function.__name__, arguments)
         return result
 
     return recorded
+
+
+def _check(option: Option, value: Any) -> None:
+    # The reading options and data take many forms, which covary.data knows.
+    if (
+        option.is_reading
+        or option.is_file
+        or (value is None and option.default is None and not option.required)
+    ):
+        return
+    name = option.name if option.positional else option.flag
+    is_list = option.many and isinstance(value, Iterable) and not isinstance(value, str)
+    for item in value if is_list else [value]:
+        if option.choices and item not in option.choices:
+            raise CovaryError(f"{name} cannot be {item!r}. {suggestion(str(item), option.choices)}")
+        accepted, wanted = _ACCEPTED[option.type]
+        if not isinstance(item, accepted) and not (option.takes_numbers and isinstance(item, Real)):
+            raise CovaryError(f"{name} must be {wanted}, but is {item!r}.")

@@ -1,0 +1,5 @@
+import sys
+
+from covary.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Regression, from a formula to its estimates, checks and predictions."""

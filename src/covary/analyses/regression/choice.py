@@ -1,0 +1,81 @@
+"""Which model a formula gets, and whether it can take the rest of the request."""
+
+from typing import Literal
+
+from covary.analyses.regression.request import Request
+from covary.data import Kind
+from covary.errors import CovaryError
+from covary.formula.cases import Cases
+from covary.formula.outcome import OutcomeKind, has_two_values
+from covary.formula.terms import Formula
+from covary.models.model import Model, Trait
+from covary.models.registry import model_named
+
+Reason = Literal[
+    "requested", "surv", "strata", "proportion", "offset", "two values", "ordered", "text", "number"
+]
+_MODEL_FOR: dict[Reason, str] = {
+    "surv": "cox",
+    "strata": "conditional",
+    "proportion": "logistic",
+    "offset": "count",
+    "two values": "logistic",
+    "ordered": "ordinal",
+    "text": "multinomial",
+    "number": "linear",
+}
+
+
+def choose_model(formula: Formula, cases: Cases, request: Request) -> tuple[Model, Reason]:
+    reason = "requested" if request.model else _reason(formula, cases, request)
+    name = request.model or _MODEL_FOR[reason]
+    model = model_named("conditional" if name == "logistic" and formula.strata else name)
+    if formula.random or request.cluster or request.correlation:
+        from covary.analyses.regression.clustering import clustered_model
+
+        model = clustered_model(model, formula, request)
+    _refuse_mismatch(model, formula, request)
+    return model, reason
+
+
+def _reason(formula: Formula, cases: Cases, request: Request) -> Reason:
+    if formula.form == "surv":
+        return "surv"
+    if formula.strata:
+        return "strata"
+    if formula.form == "proportion":
+        return "proportion"
+    if formula.offsets:
+        return "offset"
+    variable = formula.response[0]
+    column = cases.columns[variable.column]
+    cases.require_variation(column.name, "outcome")
+    if any(step.function != "factor" for step in variable.steps):
+        return "number"
+    if column.kind in (Kind.ID, Kind.DATE) and not variable.steps:
+        return "number"  # and is refused as one, with the remedy
+    if has_two_values(column):
+        return "two values"
+    if column.kind is Kind.ORDINAL:
+        return "ordered"
+    return "text" if variable.steps or column.has_levels else "number"
+
+
+def _refuse_mismatch(model: Model, formula: Formula, request: Request) -> None:
+    needs = {
+        "offset()": (formula.offsets, Trait.OFFSET),
+        "strata()": (formula.strata, Trait.STRATA),
+        "proportion()": (formula.form == "proportion", Trait.PROPORTION),
+        "--weights": (request.weights, Trait.WEIGHTS),
+        "--se": (request.se != "auto", Trait.LEAST_SQUARES),
+        "--time": (request.time, Trait.LEAST_SQUARES),
+    }
+    for option, (given, trait) in needs.items():
+        if given and trait not in model.traits:
+            raise CovaryError(f"{option} does not apply to {model.title}. Leave it out, or change the model.")
+    if (formula.form == "surv") != (model.outcome is OutcomeKind.SURVIVAL):
+        raise CovaryError("surv(time, event) and Cox regression go only together. Leave out --model.")
+    if not formula.intercept and Trait.OWN_INTERCEPT in model.traits:
+        raise CovaryError(f"There is no intercept to remove in {model.title}. Leave out the - 1.")
+    if request.time and request.weights:
+        raise CovaryError("--time orders single rows, and --weights makes each row several. Leave one out.")

@@ -1,0 +1,83 @@
+"""Coefficients and term tests as rows, adjusted and crude."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from covary.checks.collinearity import variance_inflation
+from covary.errors import CovaryError
+from covary.execute.progress import tracked
+from covary.formula.build import with_terms
+from covary.formula.design import Design
+from covary.formula.terms import Term
+from covary.models.fit import Coefficient, Fit, Inference, Test
+
+MOVED = 0.1
+
+
+class Estimate(NamedTuple):
+    estimate: float
+    std_error: float
+    statistic: float
+    df: float
+    p_value: float
+    low: float
+    high: float
+
+
+class TermTest(NamedTuple):
+    term: Term
+    test: Test
+    vif: float
+
+
+Estimates = dict[Coefficient, Estimate]
+
+
+def as_estimates(inference: Inference) -> list[Estimate]:
+    return [Estimate(*row) for row in np.array(inference).T.tolist()]
+
+
+def estimates_of(fit: Fit, confidence: float) -> Estimates:
+    return dict(zip(fit.coefficients, as_estimates(fit.inference(confidence)), strict=True))
+
+
+def term_tests(fit: Fit) -> list[TermTest]:
+    return [TermTest(term, fit.term_test(term), vif) for term, vif in variance_inflation(fit).items()]
+
+
+def crude_estimates(fit: Fit, confidence: float) -> Estimates:
+    """Each term with no other predictor, on the same rows. Terms of the same columns stay together."""
+    terms = list(fit.design.term_columns)
+    crude: Estimates = {}
+    for columns in tracked(list(dict.fromkeys(frozenset(term.columns) for term in terms)), "Crude estimates"):
+        needed = [term for term in fit.design.formula.terms if term.columns <= columns]
+        try:
+            alone = (
+                fit
+                if len(needed) == len(fit.design.formula.terms)
+                else fit.refit(with_terms(fit.design, needed))
+            )
+        except CovaryError:
+            continue  # The report names the terms that have no crude estimate.
+        found = estimates_of(alone, confidence)
+        crude |= {key: value for key, value in found.items() if key.column.term.columns == columns}
+    return {key: crude[key] for key in fit.coefficients if key in crude}
+
+
+def stands_alone(design: Design, term: Term) -> bool:
+    """Whether the term's coefficients can be read by themselves: no other term uses its column."""
+    if len(term.variables) != 1 or design.encodings[term.variables[0]].is_spline:
+        return False
+    return design.formula.uses[term.variables[0].column] == 1
+
+
+def moved_by_adjustment(design: Design, adjusted: Estimates, crude: Estimates) -> list[Coefficient]:
+    """Judged on the coefficient, since the change in a ratio depends on the predictor's unit."""
+    return [
+        key
+        for key, before in crude.items()
+        if stands_alone(design, key.column.term)
+        and abs(adjusted[key].estimate - before.estimate)
+        > max(MOVED * abs(before.estimate), 1e-6 * before.std_error)
+    ]

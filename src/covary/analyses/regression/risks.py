@@ -1,0 +1,112 @@
+"""Standardised risks: the mean predicted risk if every row had one level, with delta-method intervals."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from covary.analyses.regression.settings import encoded_as, source_of
+from covary.formula.design import Block, Design
+from covary.formula.layout import fill
+from covary.formula.outcome import has_two_values
+from covary.models.fit import Fit
+from covary.models.model import Trait
+from covary.numeric.arrays import Floats
+from covary.numeric.distributions import critical_value
+
+MOST_LEVELS = 20
+Limited = tuple[float, float, float]  # an estimate and its limits
+
+
+class Risk(NamedTuple):
+    column: str
+    level: str
+    reference: str
+    risk: Limited
+    ratio: Limited | None  # None for the reference level
+    difference: Limited | None
+
+
+def standardised_risks(fit: Fit, confidence: float) -> list[Risk]:
+    design = fit.design
+    # A mixed model's probabilities are those of a typical cluster, and do not average to a population's.
+    if Trait.PROBABILITY not in fit.model.traits or design.formula.random:
+        return []
+    risks = []
+    for name in dict.fromkeys(variable.column for term in design.term_columns for variable in term.variables):
+        encoding = source_of(design, name)
+        source = encoding.source
+        if encoding.is_categorical and len(source.levels) <= MOST_LEVELS:
+            levels = dict(zip(source.levels, range(len(source.levels)), strict=True))
+            risks += _risks_of(fit, name, levels, encoding.reference or 0, confidence)
+        elif not source.has_levels and has_two_values(source):
+            levels = {f"{value:g}": value for value in (source.values.min(), source.values.max())}
+            risks += _risks_of(fit, name, levels, 0, confidence)
+    return risks
+
+
+def _risks_of(
+    fit: Fit, name: str, levels: Mapping[str, float], reference: int, confidence: float
+) -> list[Risk]:
+    design = fit.design
+    width = len(design.columns)
+    own = [place for place, column in enumerate(design.columns) if name in column.term.columns]
+    # In the user's columns, setting a level changes only the predictor's own.
+    to_shifted = np.eye(width) if design.basis.whitening is None else design.basis.whitening
+    slopes = np.linalg.solve(to_shifted.T, fit.parameters[:width])
+    settings = [encoded_as(design, name, np.array([value])) for value in levels.values()]
+
+    def of_block(block: Block) -> tuple[Floats, Floats, Floats, float]:
+        x = block.x if design.basis.whitening is None else to_shifted @ block.x
+        n_rows = x.shape[1]
+        people = block.weighted(np.ones(n_rows) if block.outcome.trials is None else block.outcome.trials)
+        x[own] = 0
+        rest = slopes @ x if block.offset is None else slopes @ x + block.offset
+        changed = np.empty((len(own), n_rows))
+        risks, gradients = np.empty((len(levels), n_rows)), np.empty((len(levels), width))
+        for risk, gradient, setting in zip(risks, gradients, settings, strict=True):
+            values = {v: np.broadcast_to(a, (*a.shape[:-1], design.n_rows)) for v, a in setting.items()}
+            columns = [design.columns[place] for place in own]
+            fill(changed, columns, {**design.values, **values}, block.rows, design.basis.shifts[own].tolist())
+            risk[:] = fit.mean(rest + slopes[own] @ changed)
+            slope = risk * (1 - risk) * people
+            gradient[:] = x @ slope
+            gradient[own] = changed @ slope
+        return risks @ people, gradients, (risks * people) @ risks.T, float(people.sum())
+
+    sums, gradients, products, n = design.sum(of_block)
+    risks = sums / n
+    gradients = np.asarray(np.linalg.solve(to_shifted, gradients.T / n), float)
+    # The sample's own mix of predictors is uncertain too.
+    mix = (products / n - np.outer(risks, risks)) / _n_independent(design, n)
+    covariance = gradients.T @ fit.parameter_covariance[:width, :width] @ gradients + mix
+    critical = float(critical_value(confidence, fit.df_residual))
+
+    def limits(value: float, gradient: Floats) -> Floats:
+        error = math.sqrt(max(float(gradient @ covariance @ gradient), 0))
+        return np.array([value, value - critical * error, value + critical * error])
+
+    rows = []
+    names, units, base = list(levels), np.eye(len(levels)), risks[reference]
+    for level, risk, unit in zip(names, risks, units, strict=True):
+        own_risk = special.expit(limits(special.logit(risk), unit / max(risk * (1 - risk), 1e-300)))
+        ratio = np.exp(np.minimum(limits(np.log(risk / base), unit / risk - units[reference] / base), 700))
+        difference = np.clip(limits(risk - base, unit - units[reference]), -1, 1)
+        compared = level != names[reference]
+        rows.append(
+            Risk(
+                name,
+                level,
+                names[reference],
+                tuple(own_risk),
+                tuple(ratio) if compared else None,
+                tuple(difference) if compared else None,
+            )
+        )
+    return rows
+
+
+def _n_independent(design: Design, n: float) -> float:
+    return min([n, *(int(codes.max()) + 1 for codes in design.groups.values())])

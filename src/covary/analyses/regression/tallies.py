@@ -1,0 +1,23 @@
+"""How many observations and events each level of a predictor has."""
+
+import numpy as np
+
+from covary.formula.design import Design
+from covary.formula.terms import Term
+from covary.numeric.arrays import Floats
+
+
+def level_tallies(design: Design) -> dict[Term, tuple[Floats, Floats]]:
+    outcome = design.outcome
+    weights = 1 if design.weights is None else design.weights
+    people = design.weights if outcome.trials is None else outcome.trials * weights
+    events = outcome.values * weights
+    tallies = {}
+    for term in design.term_columns:
+        if len(term.variables) == 1 and design.encodings[term.variables[0]].is_categorical:
+            codes = design.values[term.variables[0]].astype(np.intp)
+            tallies[term] = (
+                np.bincount(codes, people).astype(float),
+                np.bincount(codes, events).astype(float),
+            )
+    return tallies

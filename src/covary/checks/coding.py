@@ -1,0 +1,33 @@
+"""Does a numeric predictor look like category codes?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from covary.checks.finding import Finding, Subject
+
+MOST_CODES = 6
+ROWS_PER_CODE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Coding(Finding):
+    columns: tuple[tuple[str, tuple[int, ...]], ...] = ()  # each with its values
+
+
+def check(subject: Subject) -> Finding:
+    design = subject.fit.design
+    suspects = []
+    for variable in design.formula.variables:
+        values = design.values[variable]
+        if (
+            variable.steps
+            or design.encodings[variable].is_categorical
+            or len(np.unique(values[:200])) > MOST_CODES
+        ):
+            continue
+        codes = np.unique(values)
+        is_run = codes[0] in (0, 1) and (codes == codes.round()).all() and codes[-1] <= 9
+        if is_run and 3 <= len(codes) <= min(MOST_CODES, design.n / ROWS_PER_CODE):
+            suspects.append((variable.column, tuple(codes.astype(int).tolist())))
+    return Coding("coding", "warn" if suspects else "pass", count=len(suspects), columns=tuple(suspects))

@@ -1,0 +1,43 @@
+"""What a check looks at, and what it gives."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from covary.formula.cases import Cases
+from covary.models.fit import Fit
+
+Status = Literal["pass", "warn", "fail", "not-applicable"]
+SEVERITY: dict[Status, int] = {"not-applicable": 0, "pass": 0, "warn": 1, "fail": 2}
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    fit: Fit
+    cases: Cases
+    time: str | None = None  # the column that gives the rows' real order
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """A verdict and its numbers. A check with more to tell has a subclass.
+
+    `name` is also the module of covary.report.regression.findings that words it.
+    """
+
+    name: str
+    status: Status
+    statistic: float | None = None
+    df: float | None = None
+    p_value: float | None = None
+    count: int | None = None
+
+
+def judged(p_value: float, size: float, noticeable: float, serious: float) -> Status:
+    """A departure must be both unlikely to be chance and large enough to matter."""
+    if p_value < 0.01 and size >= serious:
+        return "fail"
+    return "warn" if p_value < 0.05 and size >= noticeable else "pass"
+
+
+def worst(*statuses: Status) -> Status:
+    return max(statuses, key=SEVERITY.__getitem__)

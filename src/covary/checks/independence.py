@@ -1,0 +1,80 @@
+"""Is each row's residual independent of its neighbours'?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from covary.checks.finding import Finding, Status, Subject
+from covary.data import Kind
+from covary.errors import CovaryError
+from covary.execute.pool import sum_parallel
+from covary.models.linear import LinearFit
+from covary.numeric.arrays import Floats, Integers
+
+USUAL_RANGE = (1.5, 2.5)
+
+
+@dataclass(frozen=True, eq=False)
+class SerialOrder(Finding):
+    time: str | None = None
+
+
+def check(subject: Subject) -> Finding | None:
+    fit = subject.fit
+    if not isinstance(fit, LinearFit):
+        return None
+    if fit.is_exact or fit.design.weights is not None:
+        return SerialOrder("independence", "not-applicable")
+    if subject.time is None:
+        return SerialOrder("independence", "not-applicable", _durbin_watson(fit.residuals))
+    order = _time_order(subject, subject.time)
+    statistic = _durbin_watson(fit.residuals[order])
+    p_value = _p_value(fit, order, statistic)
+    status: Status = "pass"
+    if p_value < 0.05 and not USUAL_RANGE[0] <= statistic <= USUAL_RANGE[1]:
+        status = "fail" if p_value < 0.01 else "warn"
+    return SerialOrder("independence", status, statistic, None, p_value, time=subject.time)
+
+
+def _durbin_watson(residuals: Floats) -> float:
+    steps = np.diff(residuals)
+    return float(steps @ steps / (residuals @ residuals))
+
+
+def _time_order(subject: Subject, name: str) -> Integers:
+    column = subject.cases.other_column(name)
+    if column.has_levels and column.kind is not Kind.ORDINAL:
+        raise CovaryError(
+            f"--time needs numbers or dates, but '{name}' holds text. Give its order with --order."
+        )
+    if column.n_missing:
+        row = subject.cases.row_numbers[column.missing.argmax()]
+        raise CovaryError(
+            f"--time needs a value in every row, but '{name}' is missing in row {row}. Fill it in."
+        )
+    # Rows of one time are shuffled, since the file may have them sorted by their outcome.
+    return np.lexsort((np.random.default_rng(0).random(len(column.values)), column.values))
+
+
+def _p_value(fit: LinearFit, order: Integers, statistic: float) -> float:
+    """Two-sided, from the beta distribution with the statistic's exact mean and variance."""
+    design, n = fit.design, fit.design.n
+
+    def of_rows(rows: slice) -> tuple[Floats, Floats]:
+        padded = order[np.clip(np.arange(rows.start - 1, rows.stop + 1), 0, n - 1)]
+        steps = np.diff(design.matrix(padded))
+        bends = np.diff(steps)
+        return steps[:, 1:] @ steps[:, 1:].T, bends @ bends.T
+
+    first, second = (fit.inverse_gram @ part for part in sum_parallel(of_rows, design.spans))
+    trace = 2 * (n - 1) - first.trace()
+    trace_of_square = 2 * (3 * n - 4) - 2 * second.trace() + (first @ first).trace()
+    mean = trace / fit.df_residual
+    variance = 2 * (trace_of_square - trace * mean) / (fit.df_residual * (fit.df_residual + 2))
+    if variance < 1e-12 / n:
+        return 1.0
+    both = mean * (4 - mean) / variance - 1
+    below, above = both * mean / 4, both * (1 - mean / 4)
+    tails = special.betainc(below, above, statistic / 4), special.betaincc(below, above, statistic / 4)
+    return float(2 * min(tails))

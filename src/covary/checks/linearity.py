@@ -1,0 +1,126 @@
+"""Would a curve fit better than a straight line?
+
+Squares and cubes are offered to the model: of its linear predictor (Ramsey's RESET), and of each numeric
+predictor, since a curve in a weak predictor hardly shows in the whole.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from covary.checks.finding import Finding, Status, Subject, judged, worst
+from covary.formula.design import Block, Design
+from covary.formula.terms import Variable
+from covary.models.fit import Test, wald_test
+from covary.models.linear import LinearFit
+from covary.models.rowwise import RowwiseFit
+from covary.numeric import weighted
+from covary.numeric.arrays import Floats
+
+# The root mean square of the missed curve: in residual SDs for a linear model, else on the link's scale.
+NOTICEABLE, SERIOUS = 0.07, 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Linearity(Finding):
+    is_f_test: bool = False
+    curved: tuple[tuple[Variable, float], ...] = ()  # each with its p-value
+
+
+def straight_variables(design: Design) -> list[Variable]:
+    """The numeric predictors that enter as one straight line and have values enough to bend."""
+    main = [term.variables[0] for term in design.term_columns if len(term.variables) == 1]
+    columns = [variable.column for variable in main]
+    return [
+        variable
+        for variable in main
+        if columns.count(variable.column) == 1
+        and not (design.encodings[variable].is_categorical or design.encodings[variable].is_spline)
+        and len(
+            np.unique(
+                design.sample.values[variable][:2_000] if design.n_rows > 50_000 else design.values[variable]
+            )
+        )
+        > 2
+    ]
+
+
+def check(subject: Subject) -> Finding:
+    fit = subject.fit
+    assert isinstance(fit, RowwiseFit)
+    design, variables = fit.design, straight_variables(fit.design)
+    predictor = fit.rows.predictor if design.offset is None else fit.rows.predictor - design.offset
+    if not design.term_columns or (isinstance(fit, LinearFit) and fit.is_exact):
+        return Linearity("linearity", "not-applicable")
+    (overall, size), *singles = _curve_tests(fit, [predictor, *(design.values[v] for v in variables)])
+    if overall is None:
+        return Linearity("linearity", "not-applicable")
+    # Bonferroni's correction keeps false alarms at the stated rate over all the tests.
+    n_tests = 1 + len(variables) if len(design.columns) > 2 else 1
+
+    def verdict(test: Test | None, size: float) -> Status:
+        return judged(test.p_value * n_tests, size, NOTICEABLE, SERIOUS) if test else "pass"
+
+    curved = tuple(
+        (variable, test.p_value)
+        for variable, (test, size) in zip(variables, singles, strict=True)
+        if test and verdict(test, size) != "pass"
+    )
+    status = worst(verdict(overall, size), *(verdict(*single) for single in singles))
+    return Linearity(
+        "linearity",
+        status,
+        overall.statistic,
+        overall.df,
+        overall.p_value,
+        None,
+        overall.method == "F",
+        curved,
+    )
+
+
+def _curve_tests(fit: RowwiseFit, sources: list[Floats]) -> list[tuple[Test | None, float]]:
+    """For each source, the score test of its square and cube, and the size of the curve."""
+    design, rows = fit.design, fit.rows
+    standardisers = [_standardiser(source) for source in sources]
+
+    def of_block(block: Block) -> tuple[Floats, Floats, Floats]:
+        powers = np.empty((len(sources), 2, block.x.shape[1]))
+        for pair, source, standardised in zip(powers, sources, standardisers, strict=True):
+            z = standardised(source[block.rows])
+            np.multiply(z, z, out=pair[0])
+            np.multiply(pair[0], z, out=pair[1])
+        flat = powers.reshape(2 * len(sources), -1)
+        informed = flat * block.weighted(rows.information[block.rows])
+        own = np.einsum("sam,sbm->sab", informed.reshape(powers.shape), powers)
+        return flat @ block.weighted(rows.score[block.rows]), informed @ block.x.T, own
+
+    scores, shared, own = design.sum(of_block)
+    shared = shared.reshape(len(sources), 2, -1)
+    left = own - shared @ fit.inverse_information @ shared.transpose(0, 2, 1)
+    # A penalised or rounded fit leaves a little score in the model's own columns.
+    (slack,) = design.sum(lambda block: (block.x @ block.weighted(rows.score[block.rows]),))
+    scores = scores.reshape(-1, 2) - shared @ (fit.inverse_information @ slack)
+    information = weighted.total(rows.information, design.weights)
+    scale = fit.sigma if isinstance(fit, LinearFit) else 1
+    results: list[tuple[Test | None, float]] = []
+    for score, variance, whole in zip(scores, left, own, strict=True):
+        values, vectors = np.linalg.eigh(variance)
+        usable = values > 1e-9 * whole.trace()
+        df, chi_square = int(usable.sum()), float(np.sum((score @ vectors[:, usable]) ** 2 / values[usable]))
+        size = float(np.sqrt(max(chi_square - df, 0) / information) / scale)
+        df_residual = fit.df_residual - df if isinstance(fit, LinearFit) else np.inf
+        if not df or df_residual < 1:
+            results.append((None, 0))
+            continue
+        if isinstance(fit, LinearFit):  # The residual variance is that of the curved model.
+            chi_square *= df_residual / max(fit.df_residual - chi_square, 1e-12)
+        results.append((wald_test(chi_square, df, df_residual), size))
+    return results
+
+
+def _standardiser(values: Floats) -> Callable[[Floats], Floats]:
+    some = values[:: max(1, len(values) // 4096)]
+    centre, spread = some.mean(), some.std() or 1
+    return lambda part: (part - centre) / spread

@@ -1,0 +1,28 @@
+"""Which checks a fit gets."""
+
+from importlib import import_module
+
+from covary.checks.finding import Finding, Subject
+from covary.models.model import Trait
+
+# In the report's order: each module, with the traits that a model must all have for it to apply.
+# A module has `check(subject)`, which gives a Finding, or None where it has nothing to look at.
+CHECKS: dict[str, set[Trait]] = {
+    "separation": {Trait.PROBABILITY, Trait.GLM},
+    "linearity": {Trait.GLM},
+    "calibration": {Trait.PROBABILITY, Trait.GLM},
+    "normality": {Trait.LEAST_SQUARES},
+    "constant_variance": {Trait.LEAST_SQUARES},
+    "transformation": {Trait.LEAST_SQUARES},
+    "independence": {Trait.GLM},
+    "influence": {Trait.GLM},
+    "collinearity": set(),
+    "sample_size": set(),
+    "coding": set(),
+}
+
+
+def run_checks(subject: Subject) -> list[Finding]:
+    names = [name for name, needed in CHECKS.items() if needed <= subject.fit.model.traits]
+    findings = (import_module(f"covary.checks.{name}").check(subject) for name in names)
+    return [finding for finding in findings if finding is not None]

@@ -1,0 +1,35 @@
+"""The `covary` command."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from covary.errors import CovaryError
+
+REFUSED = 2
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        from covary.cli.app import run
+
+        run(list(sys.argv[1:] if arguments is None else arguments))
+        sys.stdout.flush()
+    except CovaryError as refusal:
+        return _say(str(refusal), REFUSED)
+    except MemoryError:
+        return _say("This analysis needs more memory than is free. Use fewer columns or rows.", REFUSED)
+    except KeyboardInterrupt:
+        return _say("Stopped.", INTERRUPTED)
+    except BrokenPipeError:
+        # The reader, such as `head`, has all that it wants. Python would complain again on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
+
+
+def _say(message: str, status: int) -> int:
+    # A message quotes the user's data, which may hold escape codes.
+    shown = "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in message)
+    print(f"covary: {shown}", file=sys.stderr)
+    return status

@@ -1,0 +1,84 @@
+"""Commands made from the API's own signatures."""
+
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from cyclopts import App, CycloptsError, Group, Parameter
+
+import covary
+from covary.api.options import Option, command_named, command_names, options_of, summary_of
+from covary.cli.output import OUTPUT_OPTIONS, deliver
+from covary.errors import CovaryError, suggestion
+
+_ORDER = ["demo", "describe", "correlate", "regress", "mediate", "path", "pca", "factor", "dag", "calc"]
+_GROUPS = {
+    title: Group(title, sort_key=place)
+    for place, title in enumerate(["Inputs", "Options", "Output", "Reading the data"])
+}
+
+
+def run(arguments: list[str]) -> None:
+    app = App(
+        name="covary",
+        help=covary.__doc__,
+        version=covary.__version__,
+        help_format="plaintext",
+        default_parameter=Parameter(negative=(), json_list=False, json_dict=False),
+        print_error=False,
+        exit_on_error=False,
+        suppress_keyboard_interrupt=False,
+        result_action="return_none",
+    )
+    names = command_names()
+    if arguments and not arguments[0].startswith("-"):
+        if arguments[0] not in names:
+            raise CovaryError(f"There is no command '{arguments[0]}'. {suggestion(arguments[0], names)}")
+        names = arguments[:1]  # The others need not be imported.
+    for name in names:
+        function = command_named(name)
+        place = _ORDER.index(name) if name in _ORDER else len(_ORDER)
+        app.command(_mirrored(function), name=name, help=summary_of(function), sort_key=place)
+    try:
+        app(arguments)
+    except CycloptsError as error:
+        error.verbose = False
+        helped = " ".join(["covary", *(names if len(names) == 1 else []), "--help"])
+        raise CovaryError(f"{' '.join(str(error).split())} See '{helped}'.") from None
+
+
+def _mirrored(function: Callable[..., Any]) -> Callable[..., None]:
+    """A function with the API's options and those of output, in the forms that a shell can give."""
+    options = options_of(function)
+    signature = inspect.Signature(
+        [_parameter(option, "Reading the data" if option.is_reading else "Options") for option in options]
+        + [_parameter(option, "Output") for option in OUTPUT_OPTIONS]
+    )
+
+    def call(*args: Any, **kwargs: Any) -> None:
+        given = dict(signature.bind(*args, **kwargs).arguments)
+        output = {option.name: given.pop(option.name, option.default) for option in OUTPUT_OPTIONS}
+        files = [given[option.name] for option in options if option.is_file and option.name in given]
+        deliver(lambda: function(**given), files, **output)
+
+    call.__signature__ = signature  # type: ignore[attr-defined]
+    call.__annotations__ = {name: parameter.annotation for name, parameter in signature.parameters.items()}
+    return call
+
+
+def _parameter(option: Option, group: str) -> inspect.Parameter:
+    hint: Any = Literal[option.choices] if option.choices else option.type
+    if option.many:
+        hint = list[hint]
+    settings = Parameter(
+        name="FILE" if option.positional and option.name == "data" else None,
+        help=option.help,
+        group=_GROUPS["Inputs" if option.positional else group],
+        show_default=bool(option.default),
+    )
+    return inspect.Parameter(
+        option.name,
+        inspect.Parameter.POSITIONAL_ONLY if option.positional else inspect.Parameter.KEYWORD_ONLY,
+        default=inspect.Parameter.empty if option.required else option.default,
+        annotation=Annotated[hint, settings],
+    )

@@ -1,0 +1,66 @@
+"""What the command does with a result."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from covary.api.options import Option
+from covary.api.result import Result
+from covary.execute.progress import listening
+
+OUTPUT_OPTIONS = (
+    Option(
+        "out",
+        str,
+        "Also write the report to this file: .docx, .html, .md, .tex, .xlsx or .csv; or its figures: .png, "
+        ".svg or .pdf.",
+        default=(),
+        many=True,
+    ),
+    Option("json", bool, "Print the numbers as JSON in place of the report.", default=False),
+)
+QUIET_SECONDS = 0.5
+
+
+def deliver(analyse: Callable[[], Result], inputs: Sequence[str], out: Sequence[str], json: bool) -> None:
+    for target in out:
+        from covary.render import check_target
+
+        check_target(Path(target), [Path(name) for name in inputs])
+    with _progress_bar():
+        result = analyse()
+        # Anything that can be refused comes before the first file is written.
+        printed = result.to_json() if json else result.document
+        written = [path for target in out for path in result.save(target)]
+    if isinstance(printed, str):
+        print(printed)
+    else:
+        from covary.render.terminal import show
+
+        show(printed)
+    for path in written:
+        print(f"Wrote {path}", file=sys.stderr)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[None]:
+    started = monotonic()
+    bars: list[Any] = []
+
+    def advance(task: str, done: int, total: int) -> None:
+        if not bars and sys.stderr.isatty() and monotonic() - started > QUIET_SECONDS:
+            from rich.console import Console
+            from rich.markup import escape
+            from rich.progress import Progress
+
+            progress = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+            bar = progress.add_task("")
+            bars.append(lambda task, **state: progress.update(bar, description=escape(task), **state))
+        for update in bars:
+            update(task, completed=done, total=total)
+
+    with ExitStack() as stack, listening(advance):
+        yield

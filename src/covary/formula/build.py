@@ -1,0 +1,115 @@
+"""From a formula and its rows to a Design, and from a Design to one with other terms."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from covary.errors import CovaryError, counted, listed
+from covary.formula.cases import Cases
+from covary.formula.conditioning import conditioned
+from covary.formula.design import Basis, Design
+from covary.formula.encoding import learn
+from covary.formula.layout import MatrixColumn, lay_out
+from covary.formula.outcome import Outcome, numbers_of
+from covary.formula.terms import Formula, Term, Variable
+from covary.numeric.arrays import Array, Floats, Integers
+
+
+def build_design(formula: Formula, cases: Cases, outcome: Outcome, cluster: str | None = None) -> Design:
+    for name in dict.fromkeys(variable.column for variable in formula.variables):
+        cases.require_variation(name, "predictor")
+    learned = {
+        variable: learn(variable, cases.columns[variable.column], cases.weights, cases.row_numbers)
+        for variable in formula.variables
+    }
+    encodings = {variable: encoding for variable, (encoding, _) in learned.items()}
+    offsets: list[Floats] = [numbers_of(variable, cases)[1] for variable in formula.offsets]
+    strata = [cases.columns[name].as_categorical().values for name in formula.strata]
+    groups = [*formula.groups, *([cluster] if cluster else [])]
+    design = Design(
+        formula,
+        outcome,
+        encodings,
+        {variable: values for variable, (_, values) in learned.items()},
+        lay_out(formula.terms, formula.intercept, encodings),
+        Basis(np.zeros(0), np.zeros(0)),
+        cases.weights,
+        np.sum(offsets, axis=0) if offsets else None,
+        combined_codes(strata) if strata else None,
+        {name: cases.columns[name].as_categorical().values.astype(np.intp) for name in groups},
+    )
+    if len(design.columns) >= design.n:
+        dropped = f" (after {cases.n_dropped:,} with missing values are left out)" if cases.missing else ""
+        raise CovaryError(
+            f"The model has {counted(len(design.columns), 'parameter')} but only {counted(design.n, 'row')}"
+            f"{dropped}, and needs more rows than parameters. Use fewer predictors, or merge levels."
+        )
+    design = conditioned(design)
+    for term in dict.fromkeys(column.term for column in design.redundant):
+        _refuse_empty_cell(design, term)
+    return design
+
+
+def with_terms(design: Design, terms: Iterable[Term]) -> Design:
+    """The same rows with other terms, made from variables that the design already has."""
+    formula = design.formula.with_terms(terms)
+    return with_columns(design, formula, lay_out(formula.terms, formula.intercept, design.encodings))
+
+
+def with_columns(design: Design, formula: Formula, columns: Sequence[MatrixColumn]) -> Design:
+    used = {part.variable for column in columns for part in column.parts} | set(formula.variables)
+    values = {variable: array for variable, array in design.values.items() if variable in used}
+    places = places_in(design, columns)
+    if places is None:
+        return conditioned(
+            replace(design, formula=formula, columns=tuple(columns), values=values, redundant=())
+        )
+    # Some of a well-conditioned set of columns are well conditioned too.
+    basis = Basis(design.basis.shifts[places], design.basis.scales[places])
+    return replace(design, formula=formula, columns=tuple(columns), values=values, basis=basis, redundant=())
+
+
+def with_variables(design: Design, variables: Iterable[Variable], cases: Cases) -> Design:
+    """The design, able to use further variables in `with_terms`. `cases` are its own rows."""
+    encodings, values = dict(design.encodings), dict(design.values)
+    for variable in variables:
+        column = cases.columns[variable.column]
+        encodings[variable], values[variable] = learn(variable, column, cases.weights, cases.row_numbers)
+    return replace(design, encodings=encodings, values=values)
+
+
+def places_in(design: Design, columns: Sequence[MatrixColumn]) -> list[int] | None:
+    """Where the columns stand among a design's working columns, if they all do."""
+    if design.basis.whitening is not None:
+        return None
+    places = [design.places.get(column, -1) for column in columns]
+    return None if -1 in places else places
+
+
+def combined_codes(codes: Sequence[Array]) -> Integers:
+    """One code, from 0 without gaps, for each combination of codes that occurs."""
+    combined: Integers = codes[0].astype(np.intp)
+    for more in codes[1:]:
+        combined = np.unique(combined * (int(more.max()) + 1) + more, return_inverse=True)[1]
+    return combined
+
+
+def _refuse_empty_cell(design: Design, term: Term) -> None:
+    factors = [
+        design.encodings[variable] for variable in term.variables if design.encodings[variable].is_categorical
+    ]
+    if len(factors) < 2:
+        return
+    shape = [len(factor.source.levels) for factor in factors]
+    cells = np.ravel_multi_index([design.values[factor.variable] for factor in factors], shape)
+    empty = np.flatnonzero(np.bincount(cells, minlength=int(np.prod(shape))) == 0)
+    if len(empty):
+        cell = listed(
+            f"{factor.source.name} = {factor.source.levels[code]}"
+            for factor, code in zip(factors, np.unravel_index(empty[0], shape), strict=True)
+        )
+        raise CovaryError(
+            f"The interaction {term.name} cannot be estimated, because no row has {cell}. "
+            "Merge levels, or join these predictors with + in place of * or :."
+        )

@@ -1,0 +1,81 @@
+"""Choose a design's working basis, and leave out columns that earlier ones determine."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from covary.errors import CovaryError
+from covary.formula.design import Basis, Block, Design
+from covary.formula.encoding import LARGEST
+from covary.numeric import linalg
+from covary.numeric.arrays import Floats
+
+# A column is redundant when the earlier ones leave less than this share of its spread, or of its size.
+SPREAD_LEFT = 1e-9
+SIZE_LEFT = 1e-13
+# Files keep about seven digits of a computed column, such as a weight in other units.
+SPREAD_LEFT_BY_OTHER_COLUMNS = 1e-7
+
+
+def conditioned(design: Design) -> Design:
+    """The design with a basis in which cross-products keep their accuracy."""
+    width = len(design.columns)
+    raw = replace(design, basis=Basis(np.zeros(width), np.ones(width))).sample
+    gram, shifts, scales = _survey(raw)
+    design = replace(design, basis=Basis(shifts, scales))
+    if raw.n_rows < design.n_rows:
+        design.__dict__["sample"] = replace(raw, basis=design.basis)  # Taking the rows is the costly part.
+    # Rows that a sample lacks, such as those of a rare level, may complete the rank.
+    if linalg.is_well_conditioned(gram) or linalg.is_well_conditioned(design.sum(lambda b: (b.gram(),))[0]):
+        return design
+    return _whitened(design)
+
+
+def _survey(sample: Design) -> tuple[Floats, Floats, Floats]:
+    """A sample's cross-products, about shifts and with scales that its first rows suggest."""
+    first = sample.matrix(slice(0, None, max(1, sample.n_rows // 1024)))
+    numeric = np.array([any(part.code is None for part in column.parts) for column in sample.columns])
+    with np.errstate(all="ignore"):
+        shifts = first.mean(axis=1) * (numeric & sample.formula.intercept)
+        scales = np.abs(first - shifts[:, None]).max(axis=1)
+    if not scales.max() < LARGEST:
+        name = sample.columns[int(np.argmax(~(scales < LARGEST)))].term.name
+        raise CovaryError(f"The values of '{name}' are too large to compute with. Use larger units.")
+    scales[scales == 0] = 1
+    (gram,) = replace(sample, basis=Basis(shifts, scales)).sum(lambda block: (block.gram(),))
+    return gram, shifts, scales
+
+
+def _whitened(design: Design) -> Design:
+    def triangle_of(block: Block) -> Floats:
+        x = block.x if block.weights is None else block.x * np.sqrt(block.weights)
+        return linalg.qr_triangle(x.T)
+
+    triangle = linalg.qr_triangle(np.concatenate(design.map(triangle_of)))
+    shifts = design.basis.shifts
+    spread = np.linalg.norm(triangle, axis=0)
+    size = np.maximum(spread, np.abs(shifts) * np.sqrt(design.n))
+    share = np.where(_reuses_a_column(design), SPREAD_LEFT, SPREAD_LEFT_BY_OTHER_COLUMNS)
+    kept, triangle = linalg.independent_columns(triangle, np.maximum(share * spread, SIZE_LEFT * size))
+    if not kept.any():
+        raise CovaryError("Every term of the formula is zero in every row. Choose other predictors.")
+    basis = Basis(shifts[kept], design.basis.scales[kept])
+    if not linalg.is_well_conditioned(triangle.T @ triangle):
+        whitening = triangle.T * np.sign(triangle.diagonal()) / np.sqrt(design.n)
+        basis = Basis(shifts[kept], np.ones(len(triangle)), whitening)
+    return replace(
+        design,
+        columns=tuple(column for column, keep in zip(design.columns, kept, strict=True) if keep),
+        redundant=tuple(column for column, keep in zip(design.columns, kept, strict=True) if not keep),
+        basis=basis,
+    )
+
+
+def _reuses_a_column(design: Design) -> list[bool]:
+    """Powers and products are computed here in full precision, and rightly lie close to their sources."""
+    seen: set[str] = set()
+    reuses = []
+    for column in design.columns:
+        reuses.append(column.term.columns <= seen)
+        seen |= column.term.columns
+    return reuses

@@ -1,0 +1,187 @@
+"""A formula bound to its rows. It gives the model matrix in blocks, and never holds the whole of it."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from covary.execute.pool import Output, Sums, map_parallel, spans, sum_parallel
+from covary.formula.encoding import Encoding
+from covary.formula.layout import MatrixColumn, fill
+from covary.formula.outcome import Outcome
+from covary.formula.terms import Formula, Term, Variable
+from covary.numeric.arrays import Array, Floats, Integers
+
+SAMPLE_ROWS = 32_768
+SAMPLE_SHARE = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """The working columns that models see: each less its shift, and whitened where they nearly coincide.
+
+    The first working column is still constant, and the others are still free of the intercept's coefficient,
+    so a model with no intercept of its own uses them from the second on.
+    """
+
+    shifts: Floats
+    scales: Floats  # about the largest size of each working column
+    whitening: Floats | None = None  # lower triangular: shifted = whitening @ working
+
+    @cached_property
+    def to_original(self) -> Floats:
+        """The matrix that turns coefficients of the working columns into the user's."""
+        matrix = np.eye(len(self.shifts))
+        matrix[0] -= self.shifts
+        return matrix if self.whitening is None else solve_triangular(self.whitening, matrix.T, lower=True).T
+
+    @cached_property
+    def to_working(self) -> Floats:
+        matrix = np.eye(len(self.shifts))
+        matrix[0] += self.shifts
+        return matrix if self.whitening is None else self.whitening.T @ matrix
+
+    def scatter(self, gram: Floats, sums: Floats, n: int) -> Floats:
+        """The user's columns' products about their means, from the working columns' products and sums."""
+        scatter: Floats = self.to_working.T @ (gram - np.outer(sums, sums / n)) @ self.to_working
+        return scatter
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    x: Floats  # working columns by rows; the block's own, so it may be overwritten
+    rows: slice
+    outcome: Outcome
+    weights: Floats | None
+    offset: Floats | None
+
+    def predictor(self, coefficients: Floats) -> Floats:
+        linear = coefficients @ self.x
+        return linear if self.offset is None else linear + self.offset
+
+    def weighted(self, values: Floats) -> Floats:
+        return values if self.weights is None else values * self.weights
+
+    def gram(self, row_weights: Floats | None = None) -> Floats:
+        """X'WX, with the frequency weights times `row_weights`, which are not negative."""
+        weights = self.weights if row_weights is None else self.weighted(row_weights)
+        # The product of an array with its own transpose takes half the work of any other.
+        x = self.x if weights is None else self.x * np.sqrt(weights)
+        return x @ x.T
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    formula: Formula
+    outcome: Outcome
+    encodings: Mapping[Variable, Encoding]
+    values: Mapping[Variable, Array]
+    columns: tuple[MatrixColumn, ...]  # of full rank; the intercept, if any, comes first
+    basis: Basis
+    weights: Floats | None = None  # frequencies
+    offset: Floats | None = None
+    strata: Integers | None = None  # codes from 0
+    groups: Mapping[str, Integers] = field(default_factory=dict)  # codes of each grouping or cluster column
+    redundant: tuple[MatrixColumn, ...] = ()  # left out, since earlier columns determine them
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.outcome.values)
+
+    @cached_property
+    def n(self) -> int:
+        """The number of observations: each row counts as often as its weight."""
+        return self.n_rows if self.weights is None else int(self.weights.sum())
+
+    @cached_property
+    def places(self) -> dict[MatrixColumn, int]:
+        return {column: place for place, column in enumerate(self.columns)}
+
+    @cached_property
+    def term_columns(self) -> dict[Term, list[int]]:
+        """The places of each term's columns. The intercept and wholly redundant terms have no entry."""
+        places: dict[Term, list[int]] = {}
+        for place, column in enumerate(self.columns):
+            if column.parts:
+                places.setdefault(column.term, []).append(place)
+        return places
+
+    @cached_property
+    def sample(self) -> Self:
+        """Evenly spread rows, for starting values. A small design is its own sample."""
+        if self.n_rows <= SAMPLE_ROWS:
+            return self
+        return self.take(sample_rows(self.n_rows))
+
+    @cached_property
+    def scatter(self) -> Floats:
+        """Sums of squares and products of the user's columns about their means."""
+
+        def of_block(block: Block) -> tuple[Floats]:
+            block.x[-1] = 1
+            return (block.gram(),)
+
+        (gram,) = self.sum(of_block, spare=1)
+        return self.basis.scatter(gram[:-1, :-1], gram[-1, :-1], self.n)
+
+    def matrix(self, rows: slice | Integers = slice(None), spare: int = 0) -> Floats:
+        """Working columns by rows, with `spare` unfilled columns after them."""
+        return self.encoded(self.values, rows, len(self.outcome.values[rows]), spare)
+
+    def encoded(
+        self, values: Mapping[Variable, Array], rows: slice | Integers, n_rows: int, spare: int = 0
+    ) -> Floats:
+        """The working columns for any encoded values, such as those of new rows."""
+        width = len(self.columns)
+        matrix = np.empty((width + spare, n_rows))
+        fill(matrix, self.columns, values, rows, self.basis.shifts.tolist())
+        if self.basis.whitening is not None:
+            matrix[:width] = solve_triangular(
+                self.basis.whitening, matrix[:width], lower=True, check_finite=False
+            )
+        return matrix
+
+    def block(self, rows: slice, spare: int = 0) -> Block:
+        weights = None if self.weights is None else self.weights[rows]
+        offset = None if self.offset is None else self.offset[rows]
+        return Block(self.matrix(rows, spare), rows, self.outcome.take(rows), weights, offset)
+
+    @cached_property
+    def spans(self) -> Sequence[slice]:
+        return spans(self.n_rows, len(self.columns))
+
+    def sum(self, function: Callable[[Block], Sums], spare: int = 0) -> Sums:
+        return sum_parallel(lambda rows: function(self.block(rows, spare)), self.spans)
+
+    def map(self, function: Callable[[Block], Output]) -> list[Output]:
+        return map_parallel(lambda rows: function(self.block(rows)), self.spans)
+
+    def per_row(self, function: Callable[[Block], Floats]) -> Floats:
+        """The function's arrays, joined along their last axis."""
+        return np.concatenate(self.map(function), axis=-1)
+
+    def take(self, rows: Integers) -> Self:
+        """Some rows, or the rows in another order, with the same columns and basis. Rank is not rechecked."""
+        variables = list(self.values)
+        mapping = map_parallel if len(rows) > 8_192 else map
+        taken: Iterable[Array] = mapping(
+            lambda variable: self.values[variable].take(rows, axis=-1), variables
+        )
+        return replace(
+            self,
+            outcome=self.outcome.take(rows),
+            values=dict(zip(variables, taken, strict=True)),
+            weights=None if self.weights is None else self.weights[rows],
+            offset=None if self.offset is None else self.offset[rows],
+            strata=None if self.strata is None else self.strata[rows],
+            groups={name: codes[rows] for name, codes in self.groups.items()},
+        )
+
+
+def sample_rows(n_rows: int) -> Integers:
+    # A fixed stride would see only the left eyes of a file that alternates them.
+    starts = np.arange(0, n_rows - SAMPLE_SHARE + 1, SAMPLE_SHARE)
+    return starts + np.random.default_rng(0).integers(SAMPLE_SHARE, size=len(starts))

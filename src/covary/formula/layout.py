@@ -1,0 +1,111 @@
+"""Which columns of the model matrix each term gives, and how to fill them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from covary.errors import CovaryError
+from covary.formula.encoding import Encoding
+from covary.formula.terms import INTERCEPT, Term, Variable
+from covary.numeric.arrays import Array, Floats, Integers
+
+MAX_COLUMNS = 5_000
+
+
+class Part(NamedTuple):
+    """One factor of a column: a number, the indicator of a level, or one piece of a spline."""
+
+    variable: Variable
+    code: int | None = None
+    piece: int | None = None
+    contrast: bool = False  # the level is compared with the reference
+
+
+class MatrixColumn(NamedTuple):
+    term: Term
+    parts: tuple[Part, ...]
+
+    def level(self, encodings: Mapping[Variable, Encoding], joint: str = ":") -> str | None:
+        names = [
+            f"piece {part.piece + 1}"
+            if part.piece is not None
+            else encodings[part.variable].source.levels[part.code or 0]
+            for part in self.parts
+            if part.code is not None or part.piece is not None
+        ]
+        return joint.join(names) or None
+
+    def reference(self, encodings: Mapping[Variable, Encoding]) -> str | None:
+        compared = [encodings[part.variable] for part in self.parts if part.contrast]
+        return ":".join(encoding.source.levels[encoding.reference or 0] for encoding in compared) or None
+
+
+def lay_out(
+    terms: Sequence[Term], intercept: bool, encodings: Mapping[Variable, Encoding]
+) -> tuple[MatrixColumn, ...]:
+    """As in R, a level is compared with its reference where the term without it is in the model."""
+    columns = [MatrixColumn(INTERCEPT, ())] if intercept else []
+    spanned: set[frozenset[Variable]] = {frozenset()} if intercept else set()
+    for term in terms:
+        whole = frozenset(term.variables)
+        choices = [_parts(encodings[variable], whole - {variable} in spanned) for variable in term.variables]
+        if len(columns) + math.prod(map(len, choices)) > MAX_COLUMNS:
+            raise CovaryError(
+                f"With '{term.name}' the model has more than {MAX_COLUMNS:,} coefficients. Merge rare "
+                "levels, or write a grouping column as (1 | column)."
+            )
+        # The first variable changes fastest.
+        cells = [parts[::-1] for parts in product(*choices[::-1])]
+        if all(part.code is not None and not part.contrast for part in cells[0]):
+            if frozenset() in spanned:
+                cells = [c for c in cells if any(p.code != encodings[p.variable].reference for p in c)]
+                cells = [tuple(part._replace(contrast=True) for part in cell) for cell in cells]
+            spanned.add(frozenset())
+        columns += [MatrixColumn(term, parts) for parts in cells]
+        spanned.add(whole)
+    return tuple(columns)
+
+
+def _parts(encoding: Encoding, contrast: bool) -> list[Part]:
+    variable = encoding.variable
+    if encoding.is_categorical:
+        codes = range(len(encoding.source.levels))
+        return [
+            Part(variable, code, None, contrast)
+            for code in codes
+            if not contrast or code != encoding.reference
+        ]
+    if encoding.is_spline:
+        return [Part(variable, piece=piece) for piece in range(len(encoding.constants[-1]) - 1)]
+    return [Part(variable)]
+
+
+def fill(
+    matrix: Floats,
+    columns: Sequence[MatrixColumn],
+    values: Mapping[Variable, Array],
+    rows: slice | Integers,
+    shifts: Sequence[float],
+) -> None:
+    """Write each column, less its shift, into a row of the matrix."""
+    for target, (_, parts), shift in zip(matrix, columns, shifts, strict=False):
+        if not parts:
+            target[:] = 1
+            continue
+        column = _factor(parts[0], values, rows)
+        for part in parts[1:]:
+            column = column * _factor(part, values, rows)
+        if shift:
+            np.subtract(column, shift, out=target)
+        else:
+            target[:] = column
+
+
+def _factor(part: Part, values: Mapping[Variable, Array], rows: slice | Integers) -> Array:
+    variable, code, piece, _ = part
+    taken = values[variable][rows] if piece is None else values[variable][piece, rows]
+    factor: Array = taken if code is None else taken == code
+    return factor

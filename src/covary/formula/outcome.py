@@ -1,0 +1,159 @@
+"""The left side of a formula, coded as a model needs it."""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from typing import Self
+
+import numpy as np
+
+from covary.data import Column, Kind
+from covary.data.levels import event_level, reference_level
+from covary.errors import CovaryError, listed
+from covary.formula.cases import Cases
+from covary.formula.encoding import Encoding, learn
+from covary.formula.terms import Formula, Variable, quoted
+from covary.numeric.arrays import Array, Floats, Integers, Mask
+
+MAX_OUTCOME_LEVELS = 50
+
+
+class OutcomeKind(Enum):
+    CONTINUOUS = auto()
+    BINARY = auto()
+    COUNT = auto()
+    NOMINAL = auto()
+    ORDINAL = auto()
+    SURVIVAL = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    kind: OutcomeKind
+    values: Array  # a number, 1 for an event, a count of events, or the code of a level
+    encoding: Encoding  # of the variable that the values come from
+    event: str | None = None
+    trials: Floats | None = None  # for proportion(events, total)
+    time: Floats | None = None  # for surv(time, event)
+
+    @property
+    def column(self) -> Column:
+        return self.encoding.source
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        return tuple(self.column.levels)
+
+    def take(self, rows: slice | Integers) -> Self:
+        return replace(
+            self,
+            values=self.values[rows],
+            trials=None if self.trials is None else self.trials[rows],
+            time=None if self.time is None else self.time[rows],
+        )
+
+
+def has_two_values(column: Column) -> bool:
+    if column.has_levels:
+        return len(column.levels) == 2
+    if len(set(column.values[:16].tolist())) > 2:
+        return False
+    others = column.values[column.values != column.values[0]]
+    return len(others) > 0 and bool((others == others[0]).all())
+
+
+def code_outcome(formula: Formula, cases: Cases, kind: OutcomeKind, event: str | None) -> Outcome:
+    variable = formula.response[-1 if formula.form == "surv" else 0]
+    if event is not None and (formula.form == "proportion" or kind not in _HAVE_EVENTS):
+        raise CovaryError(
+            "--event applies only to a yes/no outcome or to surv(). Leave it out, or add --model logistic to "
+            "model one level against the rest."
+        )
+    if formula.form == "proportion":
+        return _proportion(formula, cases)
+    if formula.form == "surv":
+        _, time = numbers_of(formula.response[0], cases)
+        _refuse_rows(time < 0, time, formula.response[0], cases, "a survival time cannot be negative")
+        return replace(_events(variable, cases, event), kind=kind, time=time)
+    cases.require_variation(variable.column, "outcome")
+    if kind is OutcomeKind.BINARY:
+        return _events(variable, cases, event)
+    if kind in (OutcomeKind.NOMINAL, OutcomeKind.ORDINAL):
+        return _levels(variable, cases, kind)
+    encoding, values = _counts(variable, cases) if kind is OutcomeKind.COUNT else numbers_of(variable, cases)
+    return Outcome(kind, values, encoding)
+
+
+_HAVE_EVENTS = (OutcomeKind.BINARY, OutcomeKind.SURVIVAL)
+
+
+def numbers_of(variable: Variable, cases: Cases) -> tuple[Encoding, Floats]:
+    """A variable that must be one number for each row."""
+    encoding, values = learn(variable, cases.columns[variable.column], cases.weights, cases.row_numbers)
+    if encoding.is_categorical or encoding.is_spline:
+        raise CovaryError(
+            f"'{variable.name}' must be one number for each row here, but is not. Leave out --model, or "
+            f"write numeric({quoted(variable.column)}) to use its levels' scores."
+        )
+    return encoding, values
+
+
+def _counts(variable: Variable, cases: Cases) -> tuple[Encoding, Floats]:
+    encoding, values = numbers_of(variable, cases)
+    wrong = (values < 0) | (values != np.round(values))
+    _refuse_rows(wrong, values, variable, cases, "a count is a whole number from 0 up")
+    return encoding, values
+
+
+def _proportion(formula: Formula, cases: Cases) -> Outcome:
+    (encoding, events), (_, trials) = (_counts(variable, cases) for variable in formula.response)
+    _refuse_rows(trials < 1, trials, formula.response[1], cases, "a total must be at least 1")
+    _refuse_rows(events > trials, events, formula.response[0], cases, "events cannot exceed their total")
+    if not events.any() or (events == trials).all():
+        raise CovaryError("The proportion is constant, 0% or 100% in every row. Choose another outcome.")
+    return Outcome(OutcomeKind.BINARY, events, encoding, event=encoding.source.name, trials=trials)
+
+
+def _categories(variable: Variable, cases: Cases) -> Column:
+    if any(step.function != "factor" for step in variable.steps):
+        raise CovaryError(
+            f"This model's outcome cannot be transformed. Write {quoted(variable.column)} alone."
+        )
+    column = cases.columns[variable.column].as_categorical()
+    if len(column.levels) > MAX_OUTCOME_LEVELS:
+        raise CovaryError(
+            f"The outcome '{column.name}' has {len(column.levels):,} different values, too many to model as "
+            f"categories (at most {MAX_OUTCOME_LEVELS}). Choose another outcome or another --model."
+        )
+    return column
+
+
+def _events(variable: Variable, cases: Cases, event: str | None) -> Outcome:
+    column = _categories(variable, cases)
+    reference = None if column.chosen_reference is None else reference_level(column)
+    if event is None and reference is not None and len(column.levels) == 2:
+        event = column.levels[1 - reference]
+    code = event_level(column, event)
+    if reference is not None and (code == reference or len(column.levels) > 2):
+        raise CovaryError(f"--event and --reference disagree about '{column.name}'. Give --event alone.")
+    values = (column.values == code).astype(float)
+    return Outcome(OutcomeKind.BINARY, values, Encoding(variable, column, reference=0), column.levels[code])
+
+
+def _levels(variable: Variable, cases: Cases, kind: OutcomeKind) -> Outcome:
+    column = _categories(variable, cases)
+    if kind is OutcomeKind.ORDINAL and column.kind is not Kind.ORDINAL and not column.level_numbers:
+        raise CovaryError(
+            f"An ordinal model needs the order of '{column.name}', whose levels are {listed(column.levels)}. "
+            f"Give it from lowest to highest: --order {column.name}=first,second,third."
+        )
+    reference = reference_level(column) if kind is OutcomeKind.NOMINAL else 0
+    return Outcome(kind, column.values, Encoding(variable, column, reference=reference))
+
+
+def _refuse_rows(wrong: Mask, values: Floats, variable: Variable, cases: Cases, rule: str) -> None:
+    if wrong.any():
+        first = int(wrong.argmax())
+        raise CovaryError(
+            f"'{variable.name}' is {values[first]:g} in row {cases.row_numbers[first]}, but {rule}. "
+            "Correct the value, or leave such rows out with --where."
+        )

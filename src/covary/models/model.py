@@ -1,0 +1,49 @@
+"""What the rest of covary knows about a model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import TYPE_CHECKING
+
+from covary.formula.design import Design
+from covary.formula.outcome import OutcomeKind
+
+if TYPE_CHECKING:
+    from covary.models.fit import Fit
+
+
+class Effect(Enum):
+    """What a coefficient, or for a ratio its exponential, measures."""
+
+    DIFFERENCE = auto()
+    ODDS_RATIO = auto()
+    RISK_RATIO = auto()
+    RATE_RATIO = auto()
+    HAZARD_RATIO = auto()
+
+
+class Trait(Enum):
+    """Checks and analyses go by these, and never by a model's name."""
+
+    LEAST_SQUARES = auto()  # independent rows with normal residuals
+    GLM = auto()  # its Fit is a RowwiseFit: independent rows, each with one linear predictor
+    PROBABILITY = auto()  # `Fit.mean` is the probability of the event
+    LIKELIHOOD = auto()  # log likelihoods of fits with different terms can be compared
+    OWN_INTERCEPT = auto()  # thresholds or a baseline stand in for the intercept
+    OFFSET = auto()  # accepts offset()
+    STRATA = auto()  # accepts strata()
+    PROPORTION = auto()  # accepts proportion()
+    WEIGHTS = auto()  # accepts --weights
+    CLUSTERED = auto()  # rows of one group are taken as dependent
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str  # as in JSON
+    title: str  # as inside a sentence: "logistic regression"
+    outcome: OutcomeKind
+    effect: Effect
+    traits: frozenset[Trait]
+    # The second argument is a fit of related terms, which may save work but never changes the answer.
+    # The Fit may be of another Model, where that one must take over.
+    fit: Callable[[Design, "Fit | None"], "Fit"]

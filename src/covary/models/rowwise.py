@@ -1,0 +1,89 @@
+"""Fits in which each row has one linear predictor and one residual: their leverage and influence."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from covary.formula.design import Block
+from covary.formula.outcome import Outcome
+from covary.models.fit import Fit
+from covary.numeric import linalg
+from covary.numeric.arrays import Floats
+
+# Above this leverage a row alone decides a coefficient, and its residual is zero by construction.
+FULL_LEVERAGE = 1 - 1e-9
+
+
+class Rows(NamedTuple):
+    """With frequency weights, these are the values of one of a row's copies."""
+
+    predictor: Floats
+    score: Floats  # the derivative of the row's log likelihood by its predictor
+    information: Floats  # the expected value of minus its second derivative
+    leverage: Floats
+
+    @property
+    def pearson(self) -> Floats:
+        return np.divide(
+            self.score, np.sqrt(self.information), out=np.zeros_like(self.score), where=self.information > 0
+        )
+
+    @property
+    def standardised(self) -> Floats:
+        """NaN for a row with full leverage."""
+        return self.pearson / np.sqrt(np.where(self.leverage < FULL_LEVERAGE, 1 - self.leverage, np.nan))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RowwiseFit(Fit):
+    def score_and_information(self, predictor: Floats, outcome: Outcome) -> tuple[Floats, Floats]:
+        raise NotImplementedError(self.model.name)
+
+    @property
+    def slopes(self) -> Floats:
+        """The parameters of the working columns."""
+        return self.parameters[: len(self.design.columns)]
+
+    @property
+    def inverse_information(self) -> Floats:
+        return self.model_covariance[: len(self.slopes), : len(self.slopes)]
+
+    @cached_property
+    def rows(self) -> Rows:
+        def of_block(block: Block) -> Floats:
+            predictor = block.predictor(self.slopes)
+            score, information = self.score_and_information(predictor, block.outcome)
+            leverage = information * linalg.row_quadratic_forms(block.x, self.inverse_information)
+            return np.array([predictor, score, information, leverage])
+
+        return Rows(*self.design.per_row(of_block))
+
+    @cached_property
+    def fitted(self) -> Floats:
+        return self.mean(self.rows.predictor)
+
+    @cached_property
+    def residuals(self) -> Floats:
+        outcome = self.design.outcome
+        observed: Floats = outcome.values if outcome.trials is None else outcome.values / outcome.trials
+        return observed - self.fitted
+
+    @cached_property
+    def cooks_distance(self) -> Floats:
+        leverage = np.minimum(self.rows.leverage, FULL_LEVERAGE)
+        distance: Floats = self.rows.standardised**2 * leverage / ((1 - leverage) * len(self.slopes))
+        return distance
+
+    def row_values(self) -> dict[str, Floats]:
+        return {
+            "fitted": self.fitted,
+            "residual": self.residuals,
+            "standardised_residual": self.rows.standardised,
+            "leverage": self.rows.leverage,
+            "cooks_distance": self.cooks_distance,
+        }
+
+    def scores(self) -> Floats:
+        return self.design.per_row(lambda block: block.x * block.weighted(self.rows.score[block.rows]))

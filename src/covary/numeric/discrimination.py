@@ -1,0 +1,61 @@
+"""How well predicted risks match what happened."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from covary.numeric import weighted
+from covary.numeric.arrays import Floats
+from covary.numeric.distributions import critical_value
+
+
+@dataclass(frozen=True, eq=False)
+class RiskTable:
+    """Risks in rising order, each with its number of events and of people."""
+
+    risks: Floats
+    events: Floats
+    totals: Floats
+
+    @classmethod
+    def of(cls, risks: Floats, events: Floats, totals: Floats | None = None) -> Self:
+        # Rows with equal predictors must tie, whatever the rounding of their sums.
+        risks = risks.round(12)
+        order = np.argsort(risks)
+        risks = risks[order]
+        starts = np.flatnonzero(np.diff(risks, prepend=-np.inf))
+        counts = (
+            np.diff(starts, append=len(risks)) if totals is None else np.add.reduceat(totals[order], starts)
+        )
+        return cls(risks[starts], np.add.reduceat(events[order], starts), counts.astype(float))
+
+    def roc(self) -> tuple[Floats, Floats]:
+        """1 - specificity and sensitivity, as the threshold falls."""
+        false, true = (np.cumsum(np.append(0, c[::-1])) for c in (self.totals - self.events, self.events))
+        return false / false[-1], true / true[-1]
+
+    def auc(self, confidence: float = 0.95) -> tuple[float, float, float]:
+        """The area under the ROC curve, with DeLong's interval."""
+        others = self.totals - self.events
+        n_events, n_others = self.events.sum(), others.sum()
+        others_below = (np.cumsum(others) - others / 2) / n_others
+        events_above = 1 - (np.cumsum(self.events) - self.events / 2) / n_events
+        area = float(self.events @ others_below / n_events)
+        if min(n_events, n_others) < 2:
+            return area, np.nan, np.nan
+        variance = self.events @ (others_below - area) ** 2 / (n_events * (n_events - 1))
+        variance += others @ (events_above - area) ** 2 / (n_others * (n_others - 1))
+        margin = float(critical_value(confidence) * np.sqrt(variance))
+        return area, max(area - margin, 0), min(area + margin, 1)
+
+    def deciles(self) -> Self:
+        """Up to ten groups at their mean risk. People with equal risk stay in one group."""
+        cuts = np.unique(weighted.quantiles(self.risks, self.totals, np.arange(11) / 10))
+        group = np.searchsorted(cuts[1:-1], self.risks)
+        totals, events, expected = (
+            np.bincount(group, values).astype(float)
+            for values in (self.totals, self.events, self.risks * self.totals)
+        )
+        used = totals > 0
+        return type(self)(expected[used] / totals[used], events[used], totals[used])

@@ -1,0 +1,230 @@
+"""Effects that one coefficient cannot convey: contrasts and plots for splines, powers and interactions."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+import numpy as np
+
+from covary.analyses.regression.analysis import Regression
+from covary.analyses.regression.contrasts import Contrast, Curve
+from covary.analyses.regression.settings import source_of
+from covary.data import Column
+from covary.document.blocks import Block, Figure, Paragraph, Row, Table
+from covary.document.charts import Chart, Guide, Line, Plot, Points
+from covary.document.values import Number, PValue, interval_name
+from covary.errors import listed
+from covary.formula.outcome import OutcomeKind, has_two_values
+from covary.numeric.arrays import Floats
+from covary.report.regression.names import (
+    capitalised,
+    effect_name,
+    modelled_thing,
+    outcome_title,
+    setting_title,
+    shown,
+    term_title,
+    test_stated,
+    value_title,
+    with_unit,
+)
+
+MOST_CURVES = 6
+MOST_PLOTS = 6
+MOST_TABULATED = 12
+
+
+def contrast_blocks(regression: Regression) -> Iterator[Block]:
+    fit, design, effects = regression.fit, regression.design, regression.effects
+    if not effects.entangled:
+        return
+    yield Paragraph(" ".join(shape_sentences(regression)) or "Some predictors enter in more than one term.")
+    rows = []
+    for name in effects.entangled[:MOST_TABULATED]:
+        column = source_of(design, name).source
+        for (level, at), contrasts in groupby(effects.contrasts(name), lambda c: (c.outcome_level, c.at)):
+            where = f", where {setting_title(design, at)}" if at else ""
+            rows.append(Row([f"{level + ' | ' if level else ''}{with_unit(column)}{where}", None, None]))
+            rows += [
+                Row(
+                    [_compared(column, c), shown(c.estimate, fit.is_ratio), PValue(c.estimate.p_value)],
+                    indent=True,
+                )
+                for c in contrasts
+            ]
+    name = effect_name(fit).full if fit.is_ratio else "difference"
+    note = (
+        "Numbers are set at their quartiles; along a curve, the 10th, 25th, 75th and 90th centiles are "
+        "compared with the median."
+    )
+    if len(effects.entangled) > MOST_TABULATED:
+        note += f" Only the first {MOST_TABULATED} predictors are shown."
+    header = ["Comparison", f"{capitalised(name)} ({interval_name(regression.confidence)})", "p"]
+    yield Table(
+        f"{capitalised(name)}s for {modelled_thing(design)} at chosen values of the predictors",
+        header,
+        rows,
+        [note],
+        paper=True,
+    )
+    if len(design.formula.predictors) > 1 or not _has_scatter(regression):
+        yield _effect_figure(regression)
+
+
+def shape_sentences(regression: Regression) -> Iterator[str]:
+    """The tests of non-linearity and of interaction."""
+    design, level = regression.design, 1 - regression.confidence
+    for term, test, _ in regression.term_tests:
+        title = term_title(design, term)
+        if len(term.columns) > 1:
+            found = "evidence" if test.p_value < level else "no clear evidence"
+            names = listed(
+                dict.fromkeys(design.encodings[variable].source.title for variable in term.variables)
+            )
+            yield f"There was {found} of an interaction between {names} ({test_stated(test)})."
+        elif curved := regression.effects.nonlinearity(term):
+            found = "departed" if curved.p_value < level else "did not clearly depart"
+            yield (
+                f"The curve for {title} (overall {PValue(test.p_value).stated}) {found} from a straight line "
+                f"({test_stated(curved)})."
+            )
+
+
+def _compared(column: Column, contrast: Contrast) -> str:
+    if contrast.is_slope:
+        size = (
+            Number(contrast.end - contrast.start)
+            if not round(contrast.end - contrast.start, 9).is_integer()
+            else round(contrast.end - contrast.start)
+        )
+        return f"per {size} {column.unit or ('unit' if size == 1 else 'units')}"
+    return f"{value_title(column, contrast.end)} against {value_title(column, contrast.start)}"
+
+
+def _effect_figure(regression: Regression) -> Figure:
+    fit, design, effects = regression.fit, regression.design, regression.effects
+
+    def is_continuous(name: str) -> bool:
+        column = source_of(design, name).source
+        return not column.has_levels and not has_two_values(column)
+
+    # One plot for each set of predictors that act together, along a continuous one where there is one.
+    along: dict[frozenset[str], str] = {}
+    for name in sorted(effects.entangled, key=lambda name: not is_continuous(name)):
+        along.setdefault(frozenset([name, *effects.moderators(name)]), name)
+
+    def charts() -> list[Plot]:
+        return [
+            _plot(regression, name, list(curves)[:MOST_CURVES], level)
+            for name in along.values()
+            for level, curves in groupby(
+                sorted(effects.curves(name, fit.is_ratio), key=lambda curve: curve.outcome_level or ""),
+                lambda curve: curve.outcome_level,
+            )
+        ][:MOST_PLOTS]
+
+    what = (
+        (
+            f"{capitalised(effect_name(fit).full)} for {modelled_thing(design)}, against medians and "
+            "reference levels"
+        )
+        if fit.is_ratio
+        else f"Mean {outcome_title(design)}, at the other predictors' medians and reference levels"
+    )
+    return Figure("effects", f"{what}, with {interval_name(regression.confidence)}s", charts, paper=True)
+
+
+def _plot(regression: Regression, name: str, curves: list[Curve], level: str | None) -> Plot:
+    fit, design = regression.fit, regression.design
+    column = source_of(design, name).source
+    is_discrete = column.has_levels or has_two_values(column)
+    marks: list[Points | Line | Guide] = [Guide(y=1)] if fit.is_ratio else []
+    for series, curve in enumerate(curves):
+        values = np.array([curve.inference.estimate, curve.inference.low, curve.inference.high])
+        y, low, high = np.exp(np.clip(values, -30, 30)) if fit.is_ratio else values
+        label = setting_title(design, curve.at)
+        if is_discrete:
+            marks.append(
+                Points(
+                    np.arange(len(y), dtype=np.float64) + 0.4 * ((series + 0.5) / len(curves) - 0.5),
+                    y,
+                    low,
+                    high,
+                    label,
+                    series,
+                )
+            )
+        else:
+            marks.append(Line(curve.x, y, low, high, label, series))
+    ticks = (
+        [(float(place), value_title(column, x)) for place, x in enumerate(curves[0].x)] if is_discrete else []
+    )
+    y_label = capitalised(effect_name(fit).full) if fit.is_ratio else outcome_title(design)
+    limits = (-0.5, len(ticks) - 0.5) if ticks else None
+    return Plot(marks, with_unit(column), y_label, level or "", ticks, limits, log_y=fit.is_ratio)
+
+
+def _has_scatter(regression: Regression) -> bool:
+    design = regression.design
+    is_measured = design.outcome.kind is OutcomeKind.CONTINUOUS and design.offset is None
+    return (
+        is_measured
+        and len(design.formula.predictors) == 1
+        and not source_of(design, design.formula.predictors[0]).source.has_levels
+    )
+
+
+def scatter_figure(regression: Regression) -> Iterator[Block]:
+    """The data with the fitted line and its band."""
+    design, interval = regression.design, interval_name(regression.confidence)
+    observed, title = design.outcome.values, outcome_title(design)
+    if _has_scatter(regression):
+        column = source_of(design, design.formula.predictors[0]).source
+
+        def charts() -> list[Chart]:
+            (curve,) = regression.effects.curves(column.name, relative=False, shares=[0, 1])
+            line = Line(
+                curve.x, curve.inference.estimate, curve.inference.low, curve.inference.high, series=1
+            )
+            return [Plot([Points(column.values, observed), line], with_unit(column), title)]
+
+        yield Figure(
+            "scatter",
+            f"{title} against {column.title}, with the fitted line and its {interval}",
+            charts,
+            paper=True,
+        )
+    elif design.outcome.kind is OutcomeKind.CONTINUOUS:
+        yield from _adjusted_scatter(regression)
+
+
+def _adjusted_scatter(regression: Regression) -> Iterator[Block]:
+    """Each numeric predictor's line, among points moved to typical values of the other predictors."""
+    design, effects = regression.design, regression.effects
+    columns = [
+        source_of(design, name).source for name in design.formula.predictors if not effects.moderators(name)
+    ]
+    columns = [column for column in columns if not column.has_levels and not has_two_values(column)][
+        :MOST_PLOTS
+    ]
+
+    def charts() -> list[Chart]:
+        plots: list[Chart] = []
+        for column in columns:
+            (curve,) = effects.curves(column.name, relative=False, shares=[0, 1])
+            line = Line(
+                curve.x, curve.inference.estimate, curve.inference.low, curve.inference.high, series=1
+            )
+            points = Points(column.values, np.interp(column.values, line.x, line.y) + residuals())
+            plots.append(Plot([points, line], with_unit(column), outcome_title(design)))
+        return plots
+
+    def residuals() -> Floats:
+        return regression.fit.row_values()["residual"]
+
+    if columns:
+        caption = (
+            f"{outcome_title(design)} against numeric predictors, with the fitted line and its "
+            f"{interval_name(regression.confidence)}. Points are adjusted to the other predictors' medians "
+            "and reference levels"
+        )
+        yield Figure("scatter", caption, charts)

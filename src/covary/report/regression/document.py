@@ -1,0 +1,91 @@
+"""A regression's report: five questions, answered in order."""
+
+from collections.abc import Iterator, Sequence
+
+from covary.analyses.regression.analysis import Regression
+from covary.checks.influence import Influence
+from covary.document.blocks import Block, Document, Heading, Paragraph, Verdict, Verdicts
+from covary.errors import counted, listed
+from covary.report.regression import paper
+from covary.report.regression.effects import effect_blocks
+from covary.report.regression.findings import verdict
+from covary.report.regression.findings.influence import notable_rows
+from covary.report.regression.models import tell
+from covary.report.regression.names import capitalised, event_title, test_stated
+from covary.report.regression.setting import setting_blocks
+
+
+def verdicts_of(regression: Regression) -> list[Verdict]:
+    return [verdict(finding, regression.fit) for finding in regression.findings]
+
+
+def regression_document(regression: Regression) -> Document:
+    telling, verdicts = tell(regression), verdicts_of(regression)
+    sections = {
+        "What was modelled, and on whom?": [
+            *setting_blocks(regression),
+            *telling.modelled,
+            *_alert(verdicts),
+        ],
+        "Is the model significant?": [*_significance(regression), *telling.significance],
+        "How well does it fit?": telling.goodness,
+        "What does each predictor do?": [*effect_blocks(regression, telling)],
+        "Can it be trusted?": [*_trust(regression, verdicts), *telling.diagnostics],
+    }
+    return Document(
+        f"{capitalised(regression.fit.model.title)}: {event_title(regression.design)}",
+        [block for title, blocks in sections.items() if blocks for block in (Heading(title), *blocks)],
+        " ".join(regression.request.formula.split()),
+        [paper.methods(regression, telling, verdicts)],
+        [paper.results(regression, telling, verdicts)],
+    )
+
+
+def _alert(verdicts: Sequence[Verdict]) -> Iterator[Block]:
+    if failed := [item.title.lower() for item in verdicts if item.status == "fail"]:
+        text = (
+            f"{counted(len(failed), 'check')} failed: {listed(failed)}. Read “Can it be trusted?” before "
+            "you use these numbers."
+        )
+        yield Paragraph(text, "warning")
+
+
+def _significance(regression: Regression) -> Iterator[Block]:
+    test = regression.fit.overall_test
+    if test is None:
+        return
+    several = len(regression.design.formula.predictors) > 1
+    subject = "Taken together, the predictors are" if several else "The predictor is"
+    if test.p_value < 1 - regression.confidence:
+        yield Paragraph(f"Yes. {subject} associated with the outcome: {test_stated(test)}.", "lead")
+    elif test.p_value <= 1:
+        yield Paragraph(
+            f"No. {subject} not clearly associated with the outcome: {test_stated(test)}. That does not show "
+            "that there is no association; the intervals say how large it could be.",
+            "lead",
+        )
+    else:
+        yield Paragraph("The data are too few to test all the predictors at once.", "lead")
+
+
+def _trust(regression: Regression, verdicts: Sequence[Verdict]) -> Iterator[Block]:
+    statuses = [item.status for item in verdicts]
+    tally = [
+        f"{statuses.count(status)} {words}"
+        for status, words in (("fail", "failed"), ("warn", "gave a warning"), ("pass", "passed"))
+        if status in statuses
+    ]
+    troubled = "fail" in statuses or "warn" in statuses
+    yield Paragraph(
+        f"Of the checks that apply, {listed(tally)}."
+        if troubled
+        else "The model passed every check that applies.",
+        "lead",
+    )
+    yield Verdicts(verdicts)
+    for finding in regression.findings:
+        if isinstance(finding, Influence) and finding.rows:
+            yield notable_rows(finding)
+    yield Paragraph(
+        "No check can show that an association is causal, or that no confounder is missing.", "note"
+    )

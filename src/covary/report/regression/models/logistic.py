@@ -1,0 +1,87 @@
+"""What a logistic model's report says of its own."""
+
+import numpy as np
+from scipy import special
+
+from covary.analyses.regression.analysis import Regression
+from covary.document.blocks import Block, Figure, Paragraph
+from covary.document.charts import Guide, Line, Plot, Points
+from covary.document.values import Interval, Number, interval_name
+from covary.models.logistic import LogisticFit
+from covary.numeric.discrimination import RiskTable
+from covary.report.regression import diagnostics
+from covary.report.regression.models import Telling
+from covary.report.regression.names import event_title
+
+_DISCRIMINATION = (
+    (0.9, "very well"),
+    (0.8, "well"),
+    (0.7, "moderately well"),
+    (0.6, "poorly"),
+    (0, "hardly at all"),
+)
+ROC_POINTS = 2_000
+
+
+def tell(regression: Regression) -> Telling:
+    fit = regression.fit
+    assert isinstance(fit, LogisticFit)
+    summary, blocks = goodness(regression, fit.risk_table)
+    return Telling(
+        inference="Intervals and p-values come from Wald tests.",
+        fit_summary=summary,
+        goodness=blocks,
+        diagnostics=diagnostics.binned_figures(regression, fit.fitted, fit.residuals),
+    )
+
+
+def goodness(regression: Regression, table: RiskTable) -> tuple[str, list[Block]]:
+    """How well predicted risks discriminate and are calibrated."""
+    if not regression.design.term_columns:
+        return "", []
+    values, confidence = regression.statistics, regression.confidence
+    area, low, high = table.auc(confidence)
+    auc = Interval(area, low, high, decimals=2)
+    summary = f"The area under the ROC curve was {auc.point} ({auc.stated(confidence)})"
+    pseudo = ""
+    if "nagelkerke" in values:
+        summary += f" and Nagelkerke's R² was {Number(values['nagelkerke'], 2)}"
+        pseudo = (
+            f" Cox and Snell's R² was {Number(values['cox_snell'], 2)}; neither R² is a share of variance."
+        )
+    how_well = next(words for least, words in _DISCRIMINATION if area >= least)
+    event = event_title(regression.design)
+    text = (
+        f"{summary}. So the model tells {event} from the rest {how_well}: 0.5 is chance and 1 is perfect. "
+        f"On new patients it will do somewhat worse.{pseudo}"
+    )
+    caption = (
+        f"ROC curve for {event}, and calibration: observed against predicted risk in up to ten groups, with "
+        f"{interval_name(confidence)}s. Well-calibrated points lie on the diagonal"
+    )
+    return f"{summary}.", [
+        Paragraph(text),
+        Figure("roc", caption, lambda: [_roc(table, auc), _calibration(table, confidence)]),
+    ]
+
+
+def _roc(table: RiskTable, auc: Interval) -> Plot:
+    false, true = table.roc()
+    shown = np.unique(np.linspace(0, len(false) - 1, ROC_POINTS).round().astype(int))
+    marks = [Guide(), Line(false[shown], true[shown], label=f"AUC {auc}")]
+    return Plot(marks, "1 − specificity", "Sensitivity", "ROC curve", x_limits=(0, 1), y_limits=(0, 1))  # type: ignore[arg-type]
+
+
+def _calibration(table: RiskTable, confidence: float) -> Plot:
+    groups = table.deciles()
+    observed, tail = groups.events / groups.totals, (1 - confidence) / 2
+    # Jeffreys' interval, which stays sensible with few events.
+    low, high = (
+        special.betaincinv(groups.events + 0.5, groups.totals - groups.events + 0.5, q)
+        for q in (tail, 1 - tail)
+    )
+    points = Points(groups.risks, observed, np.minimum(low, observed), np.maximum(high, observed))
+    limits = (0, min(1, 1.05 * max(high.max(), groups.risks.max())))
+    return Plot(
+        [Guide(), points], "Predicted risk", "Observed share", "Calibration", x_limits=limits, y_limits=limits
+    )

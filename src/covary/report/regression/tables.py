@@ -1,0 +1,228 @@
+"""The tables of estimates."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from covary.analyses.regression.analysis import Regression
+from covary.analyses.regression.estimates import Estimates, stands_alone
+from covary.analyses.regression.tallies import level_tallies
+from covary.document.blocks import Cell, Row, Table
+from covary.document.values import Bracketed, Count, Number, Percent, PValue, interval_name
+from covary.errors import listed
+from covary.formula.design import Design
+from covary.formula.layout import MatrixColumn
+from covary.formula.outcome import OutcomeKind
+from covary.formula.terms import Term
+from covary.models.fit import Coefficient
+from covary.models.linear import LinearFit
+from covary.report.regression.models import Telling
+from covary.report.regression.names import (
+    capitalised,
+    column_title,
+    df_value,
+    effect_name,
+    modelled_thing,
+    outcome_title,
+    shown,
+    term_title,
+)
+
+
+class Line(NamedTuple):
+    """A row of the main table or the forest plot: a term's heading, a reference level or an estimate."""
+
+    label: str
+    term: Term
+    column: MatrixColumn | None = None
+    code: int | None = None  # of a main effect's level
+    indent: bool = False
+
+    @property
+    def is_reference(self) -> bool:
+        return self.column is None and self.indent
+
+
+def lines_of(design: Design) -> Iterator[Line]:
+    for term, places in design.term_columns.items():
+        columns = [design.columns[place] for place in places]
+        encodings = [design.encodings[variable] for variable in term.variables]
+        title = term_title(design, term)
+        if any(encoding.is_spline for encoding in encodings):
+            yield Line(f"{title}, as a spline", term)
+        elif not any(encoding.is_categorical for encoding in encodings):
+            yield Line(title, term, columns[0])
+        elif len(encodings) > 1:
+            yield Line(title, term)
+            yield from (Line(c.level(design.encodings, " × ") or "", term, c, indent=True) for c in columns)
+        else:
+            yield Line(title, term)
+            by_code = {column.parts[0].code: column for column in columns}
+            reference = encodings[0].reference or 0
+            if reference not in by_code:
+                yield Line(encodings[0].source.levels[reference], term, None, reference, indent=True)
+            for code, column in by_code.items():
+                yield Line(encodings[0].source.levels[code or 0], term, column, code, indent=True)
+
+
+def is_adjusted(design: Design) -> bool:
+    return len(design.formula.predictors) > 1 and any(
+        len(term.columns) < len(design.formula.predictors) for term in design.term_columns
+    )
+
+
+def main_tables(regression: Regression, telling: Telling) -> list[Table]:
+    """Crude beside adjusted. Where the outcome's levels stand side by side, each gets a table."""
+    levels, adjusted = regression.fit.equations, regression.estimates
+    name = effect_name(regression.fit).full
+    if not is_adjusted(regression.design):
+        return [_main(regression, telling, f"{name}s", [(level or "", adjusted, level) for level in levels])]
+    both = {"Adjusted": adjusted, "Crude": regression.crude}
+    if len(levels) == 1:
+        sets = [(title, both[title], levels[0]) for title in ("Crude", "Adjusted")]
+        return [_main(regression, telling, f"crude and adjusted {name}s", sets)]
+    return [
+        _main(
+            regression,
+            telling,
+            f"{title.lower()} {name}s",
+            [(level or "", estimates, level) for level in levels],
+        )
+        for title, estimates in both.items()
+    ]
+
+
+def _main(
+    regression: Regression, telling: Telling, what: str, sets: Sequence[tuple[str, Estimates, str | None]]
+) -> Table:
+    fit, design = regression.fit, regression.design
+    tests = {test.term: test.test for test in regression.term_tests}
+    tallies = level_tallies(design)
+    has_events = design.outcome.kind in (OutcomeKind.BINARY, OutcomeKind.SURVIVAL, OutcomeKind.COUNT)
+    counts_header = ["n", "Events"][: 1 + has_events] if tallies else []
+    rows, has_term_test = [], False
+    for line in lines_of(design):
+        counts: list[Cell] = [None, None]
+        if line.code is not None:
+            n, events = (tally[line.code] for tally in tallies[line.term])
+            is_share = design.outcome.kind is not OutcomeKind.COUNT
+            counts = [
+                Count(n),
+                Bracketed(Count(events), Percent(events / n), "%") if is_share else Count(events),
+            ]
+        cells: list[Cell] = [line.label, *counts[: len(counts_header)]]
+        for _, estimates, level in sets:
+            estimate = estimates.get(Coefficient(line.column, level)) if line.column else None
+            if estimate:
+                cells += [shown(estimate, fit.is_ratio), PValue(estimate.p_value)]
+            elif line.is_reference:
+                cells += ["Reference", None]
+            elif (
+                not line.column
+                and tests[line.term].df > 1
+                and estimates is regression.estimates
+                and len(fit.equations) == 1
+            ):
+                cells += [None, PValue(tests[line.term].p_value)]
+                has_term_test = True
+            else:
+                cells += [None, None]
+        rows.append(Row(cells, indent=line.indent))
+    effect, interval = effect_name(fit), interval_name(regression.confidence)
+    notes = [f"{effect.short}, {effect.full}; CI, confidence interval.", *_notes(regression, has_term_test)]
+    return Table(
+        f"{capitalised(what)} for {modelled_thing(design)} (n = {design.n:,})",
+        ["Predictor", *counts_header, *[f"{effect.short} ({interval})", "p"] * len(sets)],
+        rows,
+        [" ".join([*notes, telling.inference, telling.fit_summary]).strip()],
+        [("", 1 + len(counts_header)), *((title, 2) for title, _, _ in sets)] if sets[0][0] else (),
+        paper=True,
+    )
+
+
+def _notes(regression: Regression, has_term_test: bool) -> Iterator[str]:
+    design = regression.design
+    if is_adjusted(design):
+        yield "Adjusted estimates allow for all the predictors shown; crude ones use the same rows."
+        if lacking := {
+            key.column.term
+            for key in regression.estimates
+            if key.column.parts and key not in regression.crude
+        }:
+            yield (
+                "No crude estimate could be made for "
+                f"{listed(sorted(term_title(design, t) for t in lacking))}."
+            )
+    if any(len(term.variables) > 1 for term in design.term_columns):
+        yield (
+            "The estimate for a predictor in an interaction applies where the other is zero or at its "
+            "reference."
+        )
+    if has_term_test:
+        yield "A p-value beside a predictor's name tests the predictor as a whole."
+
+
+def coefficient_table(regression: Regression) -> Table:
+    fit, design = regression.fit, regression.design
+    estimates = list(regression.estimates.values())
+    dfs = {estimate.df for estimate in estimates}
+    optional: dict[str, list[Cell]] = {}
+    if isinstance(fit, LinearFit) and fit.is_robust:
+        textbook = (fit.to_coefficients @ fit.model_covariance @ fit.to_coefficients.T).diagonal()
+        optional["Textbook SE"] = [Number(error) for error in np.sqrt(textbook).tolist()]
+    optional[fit.statistic_name] = [Number(estimate.statistic, 2) for estimate in estimates]
+    if len(dfs) > 1:
+        optional["df"] = [df_value(estimate.df) for estimate in estimates]
+    optional["p"] = [PValue(estimate.p_value) for estimate in estimates]
+    betas = fit.standardised()
+    if np.isfinite(betas).any():
+        optional["Standardised β"] = [
+            Number(beta, 2) if stands_alone(design, key.column.term) else None
+            for key, beta in zip(regression.estimates, betas.tolist(), strict=True)
+        ]
+    rows = [
+        Row(
+            [
+                _coefficient_title(design, key),
+                shown(estimate, ratio=False),
+                Number(estimate.std_error),
+                *cells,
+            ]
+        )
+        for (key, estimate), *cells in zip(regression.estimates.items(), *optional.values(), strict=True)
+        if all(part.piece is None for part in key.column.parts)
+    ]
+    scale = f"log {effect_name(fit).full}s" if fit.is_ratio else f"in units of {outcome_title(design)}"
+    header = ["Term", f"b ({interval_name(regression.confidence)})", "SE", *optional]
+    return Table(f"Coefficients ({scale})", header, rows)
+
+
+def _coefficient_title(design: Design, key: Coefficient) -> str:
+    title = column_title(design, key.column)
+    return f"{key.outcome_level} | {title}" if key.outcome_level else title
+
+
+def term_table(regression: Regression) -> Table:
+    design, tests = regression.design, regression.term_tests
+    rows = [
+        Row(
+            [
+                term_title(design, term),
+                df_value(test.df),
+                Number(test.statistic, 2),
+                PValue(test.p_value),
+                Number(vif, 2),
+            ]
+        )
+        for term, test, vif in tests
+    ]
+    first = tests[0].test
+    statistic = "F" if first.df_residual is not None else f"{capitalised(first.method)} χ²"
+    notes = ["VIF, variance inflation factor, generalised for a term with several coefficients."]
+    if regression.effects.entangled:
+        notes.append(
+            "Each term is tested beside all that do not contain it. Products and powers have high VIFs by "
+            "nature."
+        )
+    return Table("Each term as a whole", ["Term", "df", statistic, "p", "VIF"], rows, notes)
