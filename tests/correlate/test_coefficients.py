@@ -5,13 +5,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from correlate.simulated import bivariate_normal, correlate, first
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 import covary
+from correlate.simulated import bivariate_normal, correlate, first
+from covary.numeric.correlation import from_sums
 from covary.numeric.kendall import concordance, table_variance
 from covary.numeric.ranks import average_ranks, find_ties
 
@@ -135,3 +136,7 @@ def test_within_and_between_can_have_opposite_signs():
     assert (first(result.within)["estimate"], first(result.between)["estimate"]) == pytest.approx((-1, 1))
     unvarying = correlate(patient * 0.1, visit, {"id": patient}, cluster="id", method="spearman")
     assert first(unvarying.within)["estimate"] is first(unvarying.between)["estimate"] is None
+
+
+def test_rounding_error_stays_off_the_coefficient():
+    assert from_sums(np.array([1 + 1e-13, -1 + 2e-16, -1e-17, 0.5]), 1, 1).tolist() == [1, -1, 0, 0.5]

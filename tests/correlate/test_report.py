@@ -3,11 +3,11 @@ import json
 import numpy as np
 import polars as pl
 import pytest
-from correlate.simulated import bivariate_normal, correlate, first
 from hypothesis import given
 from hypothesis import strategies as st
 
 import covary
+from correlate.simulated import bivariate_normal, correlate, first
 from covary.analyses.correlation.influence import _decisive_points, find_influence
 from covary.analyses.correlation.study import prepare
 from covary.data import load

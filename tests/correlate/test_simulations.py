@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 import pytest
-from correlate.simulated import bivariate_normal, correlate, first
 
 import covary
+from correlate.simulated import bivariate_normal, correlate, first
 
 
 def coverage(rows, truth):

@@ -50,7 +50,8 @@ def from_sums(xy: ArrayLike, xx: ArrayLike, yy: ArrayLike) -> Any:
     """The coefficient from centred sums of products. NaN where either variable is constant."""
     with np.errstate(all="ignore"):
         r = np.where(np.minimum(xx, yy) > 0, xy / (np.sqrt(xx) * np.sqrt(yy)), np.nan)
-    return np.where(np.abs(r) > 1 - 1e-15, np.sign(r), r)
+    # Rounding error must not hide a coefficient of exactly 0 or ±1.
+    return np.where(np.abs(r - np.rint(r)) < 1e-15, np.rint(r) + 0.0, np.clip(r, -1, 1))
 
 
 def of_centred(x: Floats, y: Floats) -> float:

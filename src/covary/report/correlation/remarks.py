@@ -9,6 +9,7 @@ import numpy as np
 
 from covary.analyses.correlation.bends import Bend
 from covary.analyses.correlation.influence import Influence
+from covary.analyses.correlation.points import compared_points
 from covary.analyses.correlation.shapes import Shape
 from covary.analyses.correlation.study import level_scores
 from covary.document.blocks import Block, Paragraph
@@ -58,8 +59,8 @@ def all_remarks(context: Context) -> list[Remark]:
     ]
     if repeated := context.study.ignored_cluster:
         text = (
-            f"Some rows share a value of {repeated.title}, but all were taken as independent. If they are one "
-            f"patient's eyes or visits, p and the interval can mislead: add --cluster {repeated.name}."
+            f"Some rows share a value of {repeated.title}, but all were taken as independent. If they are "
+            f"one patient's eyes or visits, p and the interval can mislead: add --cluster {repeated.name}."
         )
         found.append(Remark("repeated-rows", text))
     if analysis.method == "kendall" and context.study.adjusted_for:
@@ -120,9 +121,9 @@ def undefined_reason(context: Context, level: str, pair: int) -> str:
     if n < 3 + len(sample.covariates):
         return "too few rows remained"
     where = {"within": f" within {context.unit}s", "between": f" between {context.unit}s"}.get(level, "")
-    return f"one of them did not vary{where}" + " once the covariates were allowed for" * bool(
-        study.adjusted_for
-    )
+    points = zip(study.pair_columns(pair), compared_points(study, level, pair), strict=True)
+    flat = listed(column.title for column, values in points if np.ptp(values) == 0) or "one of them"
+    return f"{flat} did not vary{where}" + " once the covariates were allowed for" * bool(study.adjusted_for)
 
 
 def undefined_notes(context: Context) -> list[Block]:

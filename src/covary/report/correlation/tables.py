@@ -79,7 +79,9 @@ def pairs_table(context: Context) -> Table:
     if tests & {Test.EXACT, Test.PERMUTATION}:
         notes.append("In small samples p comes from permutations, and the interval is approximate.")
     if any((np.isnan(one.low) & ~np.isnan(one.estimate)).any() for one in analysis.levels.values()):
-        notes.append(f"There is no interval where {symbol} is ±1 or the data are too few.")
+        notes.append(f"There is no interval where {symbol} is ±1, or the data cannot show its uncertainty.")
+    if context.study.cluster and any(np.isnan(one.estimate).any() for one in analysis.levels.values()):
+        notes.append("A correlation is undefined at a level where either variable does not vary.")
     if context.is_matrix:
         notes.append(f"Holm p allows for testing {family_size(context)} pairs.")
     caption = f"{capitalised(context.kind())}{'s' * (len(rows) > 1)}{context.adjustment}"
@@ -105,4 +107,6 @@ def _cells(context: Context, level: str, pair: int) -> dict[str, Cell]:
         rest["Holm p"] = PValue(found.p_holm[pair])
     if math.isnan(coefficient.estimate):
         return cells | dict.fromkeys([*rest, "Strength"])
+    if math.isnan(coefficient.p_value):
+        rest |= {heading: None for heading in rest if not heading.endswith("²")}
     return cells | rest | {"Strength": described(coefficient.estimate, context.scale)}
