@@ -124,5 +124,5 @@ def test_any_float_prints_briefly(value, low, high, ratio, percent, decimals):
 
 def test_ticks_share_their_decimals():
     assert tick_labels([-0.5, 0, 0.25]) == ["−0.50", "0.00", "0.25"]
-    assert tick_labels([0, 20_000]) == ["0", "20,000"]
+    assert tick_labels([0, 8000, 20_000]) == ["0", "8,000", "20,000"]
     assert tick_labels([0, 2e-8]) == ["0", "2.0×10⁻⁸"]

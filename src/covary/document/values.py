@@ -5,6 +5,7 @@ Rounding never carries a number onto a landmark that would change its meaning, s
 """
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -200,4 +201,5 @@ def tick_labels(ticks: Sequence[float]) -> list[str]:
     decimals = _decimals(largest, 1)
     while any(abs(round(float(tick), decimals) - tick) > _NOISE * largest for tick in ticks):
         decimals += 1
-    return [_written(float(tick), decimals) for tick in ticks]
+    labels = [_written(float(tick), decimals) for tick in ticks]
+    return [re.sub(r"^(−?\d)(\d{3})", r"\1,\2", label) for label in labels] if largest >= 10_000 else labels

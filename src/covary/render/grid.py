@@ -31,12 +31,18 @@ def columns_of(table: Table, clean: Callable[[str], str] = printable) -> list[Co
         texts = ["" if cell is None else clean(str(cell)) for cell in cells]
         filled = [text for text in texts if text]
         numeric = any(cell is not None and not isinstance(cell, str) for cell in cells) or (
-            i > 0 and 2 * sum(bool(_NUMERIC_TEXT.fullmatch(text)) for text in filled) > len(filled)
+            i > 0 and _mostly_numbers(filled)
         )
         numeric = numeric and max(map(len, filled), default=0) <= _LONGEST_NUMBER
         title = clean(table.header[i]) if i < len(table.header) else ""
         columns.append(Column(title, spans[i] if i < len(spans) else None, texts, numeric))
     return columns
+
+
+def _mostly_numbers(texts: Sequence[str]) -> bool:
+    """Whether texts are numbers, but for a few single words such as "Reference"."""
+    words = [text for text in texts if not _NUMERIC_TEXT.fullmatch(text)]
+    return 2 * len(words) < len(texts) and not any(" " in text for text in words)
 
 
 def upper_header(table: Table, columns: Sequence[Column]) -> list[tuple[str, int]]:

@@ -108,18 +108,19 @@ def _table(label: str, table: Table, layout: SetTable) -> str:
 
 
 def _header(table: Table, part: Sequence[SetColumn]) -> list[str]:
-    def titled(title: str, covered: Sequence[SetColumn], centred: bool) -> str:
+    def titled(lines: Sequence[str], covered: Sequence[SetColumn], centred: bool) -> str:
         width = sum(column.width for column in covered) - 2 * PADDING
         align = "centering" if centred else "raggedright"
-        heading = rf"\heading{{{width:.1f}pt}}{{\{align}}}{{{escaped(title)}}}"
+        title = r"\\ ".join(map(escaped, lines))
+        heading = rf"\heading{{{width:.1f}pt}}{{\{align}}}{{{title}}}"
         return rf"\multicolumn{{{len(covered)}}}{{l}}{{{heading}}}"
 
     upper, rules, start = [], "", 0
     for title, covered in upper_header(table, [column.column for column in part]):
-        upper.append(titled(title, part[start : start + covered], True))
+        upper.append(titled([title], part[start : start + covered], True))
         rules += rf"\cmidrule(lr){{{start + 1}-{start + covered}}}" if title else ""
         start += covered
-    lower = [titled(column.column.title, [column], column.column.numeric) for column in part]
+    lower = [titled(column.title, [column], column.column.numeric) for column in part]
     spanning = [" & ".join(upper) + r" \\", rules] if upper else []
     return [r"\toprule", *spanning, " & ".join(lower) + r" \\", r"\midrule"]
 

@@ -29,6 +29,7 @@ _EMS = {
 @dataclass(frozen=True)
 class SetColumn:
     column: Column
+    title: Sequence[str]  # its lines
     width: float  # with its padding
     indents: Sequence[float]  # of each row's text, which line up the numbers and centre them as a block
 
@@ -113,7 +114,10 @@ def _measured(column: Column) -> _Ems:
 
 
 def _set_column(table: Table, column: Column, ems: _Ems, width: float, size: float, first: bool) -> SetColumn:
+    title = [column.title]
+    if size * _BOLD * _ems(column.title) > width - 2 * PADDING:
+        title = column.title.replace(" (", "\n(", 1).split("\n")  # never "Risk ratio (95%" above "CI)"
     if not column.numeric:
-        return SetColumn(column, width, [LEVEL_INDENT * (first and row.indent) for row in table.rows])
+        return SetColumn(column, title, width, [LEVEL_INDENT * (first and row.indent) for row in table.rows])
     margin = (width - 2 * PADDING - size * ems.block) / 2
-    return SetColumn(column, width, [margin + size * indent for indent in ems.indents])
+    return SetColumn(column, title, width, [margin + size * indent for indent in ems.indents])

@@ -28,7 +28,9 @@ def table_xml(table: Table, part: Sequence[SetColumn], size: float) -> str:
     rows += [_row(upper, header=True)] if upper else []
     ruled = f'<w:tcBorders>{_rule("bottom", 4)}</w:tcBorders><w:vAlign w:val="bottom"/>'
     titles = [
-        _paragraph(c.column.title, size, True, "<w:keepNext/>" + '<w:jc w:val="center"/>' * c.column.numeric)
+        _paragraph(
+            "\n".join(c.title), size, True, "<w:keepNext/>" + '<w:jc w:val="center"/>' * c.column.numeric
+        )
         for c in part
     ]
     rows.append(_row([_cell(w, title, ruled) for w, title in zip(widths, titles, strict=True)], header=True))
@@ -69,5 +71,6 @@ def _cell(width: int, paragraph: str, properties: str = "") -> str:
 
 def _paragraph(text: str, size: float, bold: bool, properties: str) -> str:
     font = f'<w:rPr>{"<w:b/>" * bold}<w:sz w:val="{round(2 * size)}"/></w:rPr>'
-    run = f'<w:r>{font}<w:t xml:space="preserve">{escape(text)}</w:t></w:r>' if text else ""
+    lines = "<w:br/>".join(f'<w:t xml:space="preserve">{escape(line)}</w:t>' for line in text.split("\n"))
+    run = f"<w:r>{font}{lines}</w:r>" if text else ""
     return f'<w:p><w:pPr><w:pStyle w:val="{TEXT_STYLE}"/>{properties}{font}</w:pPr>{run}</w:p>'
