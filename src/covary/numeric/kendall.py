@@ -10,6 +10,7 @@ from covary.numeric.arrays import Integers
 from covary.numeric.ranks import Ties, run_lengths
 
 HEAVY_TIES = 12  # cells of the cross-table for each row
+_FIRST_RUN = 64  # within so few values, comparing all pairs is quicker than merging
 
 
 @dataclass(frozen=True)
@@ -76,13 +77,16 @@ def _inversions(values: Integers) -> int:
     # The lowest bit marks the right-hand run, which so stays behind its equals.
     keys = np.full(size, 2 * len(values), np.int32)
     keys[: len(values)] = 2 * values
-    places = np.arange(size, dtype=np.int32)
-    moves, run = 0, 1
+    run = min(size, _FIRST_RUN)
+    across = keys.reshape(-1, run).T.copy()
+    moves = sum(int(np.count_nonzero(across[place] > across[place + 1 :])) for place in range(run - 1))
+    keys.reshape(-1, run).sort(axis=1)
     while run < size:
-        on_right = (places & run) > 0
-        keys &= ~1
-        keys |= on_right
-        keys.reshape(-1, 2 * run).sort(axis=1, kind="stable")
-        moves += int((places * (on_right - (keys & 1))).sum(dtype=np.int64))
+        merged = keys.reshape(-1, 2 * run)
+        merged[:, :run] &= ~1
+        merged[:, run:] |= 1
+        merged.sort(axis=1, kind="stable")
+        places = np.arange(2 * run)
+        moves += int(len(merged) * places[run:].sum() - (merged & 1).sum(axis=0, dtype=np.int32) @ places)
         run *= 2
     return moves

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from covary.numeric.arrays import Array, Floats, Integers
+from covary.numeric.arrays import Array, Floats, Integers, Mask
 
 
 @dataclass(frozen=True)
@@ -52,9 +52,7 @@ def find_ties(values: Floats) -> Ties:
 
 def run_lengths(ordered: Array) -> Integers:
     """How often each distinct value of a sorted array occurs."""
-    edges = np.ones(len(ordered) + 1, bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=edges[1:-1])
-    return np.diff(np.flatnonzero(edges))
+    return np.diff(np.flatnonzero(_run_edges(ordered)))
 
 
 def shared_ranks(counts: Integers) -> Floats:
@@ -62,7 +60,25 @@ def shared_ranks(counts: Integers) -> Floats:
     return np.cumsum(counts) - (counts - 1) * 0.5
 
 
-def average_ranks(values: Floats) -> Floats:
+def average_ranks(values: Floats, out: Floats | None = None) -> Floats:
     """Ranks from 1. A missing value stays NaN and takes no place."""
-    ties = find_ties(values)
-    return np.append(shared_ranks(ties.counts), np.nan)[ties.places]
+    order, ordered = sorting_order(values)
+    edges = _run_edges(ordered)
+    starts = np.flatnonzero(edges)
+    # The first entry is never read: counting edges numbers the runs from 1.
+    shared = np.zeros(len(starts))
+    np.add(starts[:-1], starts[1:], out=shared[1:])
+    shared += 1
+    shared /= 2
+    ranks = np.empty(len(values)) if out is None else out
+    if len(order) < len(values):
+        ranks.fill(np.nan)
+    ranks[order] = shared.take(np.cumsum(edges[:-1]))
+    return ranks
+
+
+def _run_edges(ordered: Array) -> Mask:
+    """Where each run of equal values starts, and where the last one ends."""
+    edges = np.ones(len(ordered) + 1, bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=edges[1:-1])
+    return edges

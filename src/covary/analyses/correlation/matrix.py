@@ -47,14 +47,19 @@ def _sums(columns: Sequence[Floats], shifts: Floats, rows: slice) -> tuple[Array
         return np.dot(present, present.T), sums, np.dot(np.square(block, out=block), present.T), products
 
 
+def rank_rows(rows: Sequence[Floats]) -> Floats:
+    # One large array comes in huge pages, and so is far quicker to fill than many small ones.
+    ranks = np.empty((len(rows), len(rows[0])))
+    map_parallel(lambda index: average_ranks(rows[index], ranks[index]), range(len(rows)))
+    return ranks
+
+
 def spearman_matrix(columns: Sequence[Floats]) -> tuple[Array, Floats]:
-    ranks = map_parallel(average_ranks, columns)
-    n, r = pearson_matrix(ranks)
+    n, r = pearson_matrix(list(rank_rows(columns)))
     # Ranks must be taken anew for a pair unless its columns have the same gaps.
     own = n.diagonal()
     uneven = np.triu((n < own) | (n < own[:, None]))
     if uneven.any():
-        del ranks
         ranked = map_parallel(_Ranked, columns)
         for first in tracked(np.flatnonzero(uneven.any(axis=1)).tolist(), "Ranking each pair"):
             seconds = np.flatnonzero(uneven[first])

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from covary.analyses.correlation.matrix import rank_rows
 from covary.analyses.correlation.study import Method, Sample
 from covary.numeric.arrays import Floats
 from covary.numeric.correlation import from_sums, of_centred, residuals
 from covary.numeric.kendall import concordance, table_variance, untied_null_variance
 from covary.numeric.permutation import SMALL_SAMPLE, kendall_p, spearman_p
-from covary.numeric.ranks import average_ranks, find_ties
+from covary.numeric.ranks import find_ties
 
 
 class Test(IntEnum):
@@ -56,7 +57,7 @@ def adjusted_values(sample: Sample, method: Method) -> tuple[Floats, int]:
 
 
 def scored(rows: Floats, method: Method) -> Floats:
-    return rows if method == "pearson" else np.array([average_ranks(row) for row in rows]).reshape(rows.shape)
+    return rows if method == "pearson" or not rows.size else rank_rows(list(rows))
 
 
 def _kendall(sample: Sample) -> Measure:
