@@ -167,3 +167,11 @@ def test_a_repeating_identifier_suggests_cluster():
     assert "--cluster patient_id" in remark(correlate(X, Y, eyes), "repeated-rows")
     assert not remark(correlate(X, Y, eyes, cluster="patient_id"), "repeated-rows")
     assert not remark(correlate(X, Y, {"patient_id": np.arange(40)}), "repeated-rows")
+
+
+def test_where_reaches_the_methods_and_rows_keep_their_numbers():
+    x, y = X.copy(), NOISE.copy()
+    x[30] = y[30] = 9
+    result = correlate(x, y, {"age": np.arange(40)}, where="age >= 10", method="pearson")
+    assert "left out 10 rows" in result.document.methods[0]
+    assert "without row 31." in remark(result, "influence")

@@ -5,6 +5,7 @@ from covary.numeric.permutation import PERMUTATIONS, SMALL_SAMPLE
 from covary.report.correlation.context import Context
 from covary.report.correlation.remarks import codings, reasons
 from covary.report.correlation.words import scale_sentence
+from covary.report.reading import where_sentence
 
 _COEFFICIENTS = {
     "pearson": "Pearson's {}correlation coefficient (r)",
@@ -23,6 +24,7 @@ def methods_paragraph(context: Context) -> str:
     coefficient = _COEFFICIENTS[analysis.method].format("partial " * bool(study.adjusted_for))
     chosen = analysis.requested is None and analysis.method == "spearman"
     parts = [
+        where_sentence(study.dataset),
         f"Associations were measured by {coefficient}{context.adjustment}"
         + (f". Ranks were used because {reasons(context)}." if chosen else "."),
         *codings(context),
@@ -48,7 +50,7 @@ def methods_paragraph(context: Context) -> str:
         parts.append(
             f"They are also given after Holm's adjustment for the {family_size(context)} pairs tested."
         )
-    return " ".join([*parts, scale_sentence(context.scale)])
+    return " ".join(filter(None, [*parts, scale_sentence(context.scale)]))
 
 
 def family_size(context: Context) -> str:
