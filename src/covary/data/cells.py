@@ -1,6 +1,7 @@
 """What the text of a single cell says."""
 
 import re
+import shlex
 import unicodedata
 from collections.abc import Iterable
 
@@ -56,7 +57,9 @@ def quoted(text: str) -> str:
 def argument(column: str, value: str | None = None) -> str:
     """COLUMN or COLUMN=VALUE, as it would be typed after an option."""
     text = column if value is None else f"{column}={value if len(value) <= 40 else 'VALUE'}"
-    return text if re.fullmatch(r"[\w.=/%+-]+", text) else f'"{text}"'
+    if re.fullmatch(r"[\w.=/%+-]+", text):
+        return text
+    return shlex.quote(text) if re.search(r'["$`!\\]', text) else f'"{text}"'
 
 
 def missing_fact(values: Iterable[str]) -> str:

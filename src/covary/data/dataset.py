@@ -18,6 +18,7 @@ from covary.errors import CovaryError
 from covary.numeric.arrays import Integers
 
 CELLS_PER_THREAD = 500_000
+_CORES = os.cpu_count() or 1
 
 
 @dataclass(eq=False)
@@ -47,7 +48,7 @@ class Entry:
             return Inspected(whole.column.take(self.rows), whole.problem)
         # The value at fault may lie in rows that were left out.
         raw = self.origin.origin()
-        part = replace(raw, series=raw.series.gather(self.rows))
+        part = replace(raw, series=raw.series.gather(self.rows), codes=None)
         return inspect_raw(self.name, part, self.origin.choices, self.row_numbers)
 
     def choosing(self, choices: Choices) -> "Entry":
@@ -104,13 +105,17 @@ class Dataset:
 
     def inspect_all(self, names: Iterable[str]) -> list[Inspected]:
         entries = [self.entries[self.resolve(name)] for name in names]
-        pending = {entry for entry in entries if entry.typed is None}
-        threads = min(len(pending) * self.n_rows // CELLS_PER_THREAD, len(pending))
+        pending = [entry for entry in dict.fromkeys(entries) if entry.typed is None]
+        threads = min(len(pending) * self.n_rows // CELLS_PER_THREAD, len(pending), _CORES)
         if threads > 1:
             from concurrent.futures import ThreadPoolExecutor
 
-            with ThreadPoolExecutor(min(threads, os.cpu_count() or 1)) as pool:
-                list(pool.map(Entry.inspected, pending))
+            queue = iter(pending)  # shared, so that each thread takes the next column
+            with ThreadPoolExecutor(threads - 1) as pool:
+                helpers = [pool.submit(_inspect_each, queue) for _ in range(threads - 1)]
+                _inspect_each(queue)
+                for helper in helpers:
+                    helper.result()
         return [entry.inspected() for entry in entries]
 
     def column(self, name: str) -> Column:
@@ -138,6 +143,11 @@ class Dataset:
         """With these columns added, or in place of those with the same names."""
         added = {column.name: Entry(column.name, column, self.numbering) for column in columns}
         return replace(self, entries={**self.entries, **added})
+
+
+def _inspect_each(entries: Iterable[Entry]) -> None:
+    for entry in entries:
+        entry.inspected()
 
 
 def _usable(inspected: Inspected) -> Column:

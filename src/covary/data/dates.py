@@ -13,7 +13,7 @@ from covary.data.numbers import Doubt, Parsed
 from covary.numeric.arrays import Floats
 
 _EPOCH = datetime(1970, 1, 1)
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_MONTHS = ("january february march april may june july august september october november december").split()  # noqa: SIM905
 _MONTH_NUMBERS = {name[:n]: number for number, name in enumerate(_MONTHS, 1) for n in (3, 4, 9)}
 
 _YEAR, _MONTH_NAME, _DAY = (

@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from covary.data.cells import MISSING_AMOUNT, folded, is_figure
+from covary.data.cells import DASHES, MISSING_AMOUNT, folded, is_figure
 from covary.errors import CovaryError
 
 MOST_TITLE_ROWS = 40
 
 Cells = Sequence[str]
 
+_QUANTITY = re.compile(r"[<>≤≥].*|[($€£]?[-+]?\d[^/=]*|[\d.,]+ [^\W\d].*")
 _UNIT = re.compile(
     r"[(\[].+[)\]]|.*[%°‰].*|[$€£]|\S*[^\W\d]\S*/\S*[^\W\d].*|.*10\S+/\S+|/\S+|[kmµμunpcdf]?(?:g|m|l|s|mol|iu|u|pa|hz|v|j)\d?"
     r"|(?:year|yr|month|week|wk|day|hour|hr|minute|min|second|sec|point|unit|gram|lb|litre|liter|degree)s?"
@@ -42,39 +43,46 @@ class _Top:
 
     def words(self, row: int) -> list[str]:
         """What stands in the columns of figures, if that is all text; otherwise nothing."""
-        cells = [self.rows[row][column] for column in sorted(self.figure_columns)]
-        cells = [cell for cell in cells if folded(cell) not in MISSING_AMOUNT]
-        return (
-            []
-            if any(is_figure(cell) or re.match(r"[<>≤≥]|\d[\d.,]* ?[^\W\d]", cell) for cell in cells)
-            else cells
-        )
+        cells = self.in_figure_columns(row)
+        return [] if any(is_figure(cell) or _QUANTITY.fullmatch(cell) for cell in cells) else cells
 
-    def recurs(self, row: int) -> bool:
+    def recurs(self, row: int, columns: Iterable[int] | None = None) -> bool:
         """Whether some cell is also a value elsewhere in its column, as data is and names are not."""
-        cells = zip(self.rows[row], self.uses, strict=True)
-        return any(folded(cell) not in MISSING_AMOUNT and uses[cell] > 1 for cell, uses in cells)
+        cells = self.rows[row]
+        repeated = (cells[c] for c in columns or range(len(cells)) if self.uses[c][cells[c]] > 1)
+        return any(folded(cell) not in MISSING_AMOUNT for cell in repeated)
 
     def is_units(self, row: int) -> bool:
-        words = self.words(row)
+        cells, words = self.rows[row], self.words(row)
         n_units = sum(_UNIT.fullmatch(folded(word)) is not None for word in words)
-        return n_units > 0 and 2 * n_units >= len(words)
+        texts = (c for c in range(len(cells)) if c not in self.figure_columns)
+        return DASHES.issuperset(filter(None, cells)) or (
+            n_units > 0 and 2 * n_units >= len(words) and not self.recurs(row, texts)
+        )
 
     def is_labels(self, row: int) -> bool:
         """A second row of names, as survey tools write."""
         return len(set(self.words(row))) == len(self.figure_columns) >= 3 and not self.recurs(row)
 
+    def in_figure_columns(self, row: int) -> list[str]:
+        cells = (self.rows[row][column] for column in self.figure_columns)
+        return [cell for cell in cells if folded(cell) not in MISSING_AMOUNT]
+
     def is_data(self, row: int) -> bool:
-        return bool(self.figure_columns) and all(is_figure(self.rows[row][c]) for c in self.figure_columns)
+        cells = self.in_figure_columns(row)
+        return bool(cells) and all(map(is_figure, cells))
 
 
 def find_header(rows: dict[int, Cells], chosen: int | None, source: str) -> Header:
     """`rows` are the first that hold anything, and `chosen` is the user's --header-row."""
-    later = list(rows.values())[len(rows) // 2 :]
+    columns = list(zip(*rows.values(), strict=True))
+    # Titles can outnumber a short table's rows, and footnotes its later ones.
     figures = frozenset(
-        place for place, cells in enumerate(zip(*later, strict=True)) if _holds_figures(cells)
+        place
+        for place, cells in enumerate(columns)
+        if _holds_figures(cells[len(cells) // 2 :]) or _holds_figures(cells)
     )
-    top = _Top(rows, figures, [Counter(cells) for cells in zip(*rows.values(), strict=True)])
+    top = _Top(rows, figures, [Counter(cells) for cells in columns])
     blank: Cells = [""] * len(top.uses)
     if chosen == 0:
         return Header(-1, 0, [f"column{place + 1}" for place in range(len(blank))], blank, blank, figures, ())
@@ -115,11 +123,12 @@ def _holds_figures(cells: Cells) -> bool:
 
 def _names_row(top: _Top, source: str) -> int:
     rows = top.rows
-    widest = max(map(n_filled, rows.values()))
+    counts = sorted(map(n_filled, rows.values()))
+    widest = counts[-2] if len(counts) > 3 else counts[-1]  # a title or footnote may hold many commas
     wide = [row for row in rows if 2 * n_filled(rows[row]) > widest or _heads_figures(top, row)]
     best = wide[0]
     for row in wide[1:MOST_TITLE_ROWS]:
-        if top.is_data(row) and n_filled(rows[row]) == widest:
+        if top.is_data(row) and n_filled(rows[row]) >= widest:
             break
         if _supersedes(top, row, best):
             best = row
@@ -133,19 +142,20 @@ def _names_row(top: _Top, source: str) -> int:
 
 
 def _heads_figures(top: _Top, row: int) -> bool:
-    """A row of names may be mostly empty, if it names several columns of figures."""
-    return len(top.words(row)) >= 2 and not top.is_units(row)
+    """A row of names may be mostly empty, if it names the columns of figures."""
+    return any(top.rows[row][1:]) and len(top.words(row)) >= min(len(top.figure_columns), 2) > 0
 
 
 def _supersedes(top: _Top, row: int, earlier: int) -> bool:
     """Whether `row` has the names, and the earlier row was a title, export details or group names."""
-    cells, above = top.rows[row], top.rows[earlier]
+    shared = [c for c, uses in enumerate(top.uses) if len(top.rows) - uses[""] > 1]  # not a title's overflow
+    cells, above = ([top.rows[each][c] for c in shared] for each in (row, earlier))
     after_gap = row - 1 not in top.rows
     # The first column often has no name: it holds row numbers.
     fuller = n_filled(cells[1:]) > n_filled(above[1:]) or len(set(cells[1:]) - {""}) > len(
         set(above[1:]) - {""}
     )
-    if top.recurs(row) or top.is_units(row):
+    if top.recurs(row) or (top.is_units(row) and not after_gap):
         return False
     if not top.figure_columns:
         return fuller and after_gap
@@ -155,9 +165,14 @@ def _supersedes(top: _Top, row: int, earlier: int) -> bool:
 
 def _is_nameless(top: _Top, row: int) -> bool:
     """Names may be numbers, as in "patient, 2019, 2020", but then some other cell is a word of its own."""
-    cells = zip(top.rows[row], top.uses, strict=True)
-    has_word = any(uses[cell] == 1 and cell and not re.search(r"\d", cell) for cell, uses in cells)
-    return top.is_data(row) and not has_word
+    cells = top.rows[row]
+    uses = {c: top.uses[c][cell] for c, cell in enumerate(cells) if folded(cell) not in MISSING_AMOUNT}
+    if top.figure_columns:
+        return top.is_data(row) and not any(
+            n == 1 and not re.search(r"\d", cells[c]) for c, n in uses.items()
+        )
+    # Among words alone, names recur only together, where files were joined.
+    return min(uses.values(), default=0) > 1 and max(uses.values()) > list(top.rows.values()).count(cells)
 
 
 def _with_groups(names: Cells, above: Cells) -> list[str]:

@@ -9,7 +9,7 @@ from covary.data.cells import argument, folded, missing_fact, quoted
 from covary.data.choices import NO_CHOICES, Choices, numbers_among
 from covary.data.column import SECONDS_A_DAY, Column, Kind
 from covary.data.dates import dates_among
-from covary.data.labels import labelled, without_declared
+from covary.data.labels import labelled, with_labelled_missing, without_declared
 from covary.data.levels import find_level, match_level
 from covary.data.limits import MAX_LEVELS
 from covary.data.raw import Inspected, RawColumn, RowNumbers
@@ -22,8 +22,10 @@ from covary.numeric.arrays import Floats
 
 def inspect_raw(name: str, raw: RawColumn, choices: Choices, row_numbers: RowNumbers) -> Inspected:
     series, facts = without_declared(raw)
+    if raw.value_labels:
+        choices = with_labelled_missing(choices, raw.value_labels)
     read = _read(name, series, raw, choices, row_numbers)
-    column = read.column.noting(*facts)
+    column = replace(read.column, notes=()) if read.problem else read.column.noting(*facts)
     if raw.label or raw.unit:
         column = replace(column, label=raw.label, unit=raw.unit or column.unit)
     if read.problem:
@@ -31,7 +33,6 @@ def inspect_raw(name: str, raw: RawColumn, choices: Choices, row_numbers: RowNum
     column = _without_missing(column, choices)
     if raw.value_labels and not choices.numeric:
         column = labelled(column, raw.value_labels, choices.wants_levels)
-        column = _without_missing(column, choices)  # --missing may name a label
     if raw.ordered and column.kind is Kind.CATEGORICAL:
         column = replace(column, kind=Kind.ORDINAL)
     chosen = _chosen(column, choices)
@@ -51,13 +52,17 @@ def with_choices(column: Column, choices: Choices) -> Inspected:
 
 def _read(name: str, series: pl.Series, raw: RawColumn, choices: Choices, rows: RowNumbers) -> Inspected:
     dtype = series.dtype
+    if isinstance(dtype, pl.Float64):
+        return Inspected(Column(name, Kind.NUMERIC, series.to_numpy()))
     if dtype.is_float() or dtype.is_integer() or isinstance(dtype, pl.Null):
-        values = series.to_numpy() if isinstance(dtype, pl.Float64) else series.cast(pl.Float64).to_numpy()
+        values = series.cast(pl.Float64).to_numpy()
         # Whole numbers too long for a float are IDs, which must stay apart.
         if not (dtype.is_integer() and len(values) and np.fmax.reduce(values) >= 2**53):
             return Inspected(Column(name, Kind.NUMERIC, values))
-    if isinstance(dtype, pl.Categorical | pl.Enum) and not choices.numeric:
-        return Inspected(read_words(name, *coded(series), choices, declared=isinstance(dtype, pl.Enum)))
+    if isinstance(dtype, (pl.Categorical, pl.Enum)) and not choices.numeric:
+        return Inspected(
+            read_words(name, *coded(series, raw.codes), choices, declared=isinstance(dtype, pl.Enum))
+        )
     if isinstance(dtype, pl.Boolean):
         column = Column(name, Kind.NUMERIC, series.cast(pl.Float64).to_numpy())
         return Inspected(column if choices.numeric else labelled(column, {0: "false", 1: "true"}, True))
@@ -85,9 +90,9 @@ def _days(milliseconds: pl.Series) -> Floats:
 
 
 def _without_missing(column: Column, choices: Choices) -> Column:
-    codes = choices.declared_missing
-    if not codes:
+    if not (choices.missing or choices.missing_here):
         return column
+    codes = choices.declared_missing
     if column.has_levels:
         found = {level for code in codes if (level := match_level(column, code)) is not None}
         if not found:

@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from covary.data.cells import as_number, missing_fact, tidy
+from covary.data.cells import as_number, folded, is_figure, missing_fact, tidy
+from covary.data.choices import Choices
 from covary.data.column import Column, Kind
 from covary.data.raw import RawColumn
 
@@ -23,6 +24,16 @@ def without_declared(raw: RawColumn) -> tuple[pl.Series, list[str]]:
         f"{code:g}" if isinstance(code, float) else code for code in series.filter(declared).unique().sort()
     ]
     return series.set(declared, None), [f"{missing_fact(found)}, as the file declares"] if found else []
+
+
+def with_labelled_missing(choices: Choices, labels: Mapping[float | str, str]) -> Choices:
+    """--missing may name a code by its label."""
+    codes = {folded(tidy(text)): str(code) for code, text in labels.items() if not is_figure(text)}
+    return replace(
+        choices,
+        missing=tuple(codes.get(folded(value), value) for value in choices.missing),
+        missing_here=tuple(codes.get(folded(value), value) for value in choices.missing_here),
+    )
 
 
 def labelled(column: Column, labels: Mapping[float | str, str], wants_levels: bool) -> Column:

@@ -131,6 +131,10 @@ def _require_even(
             if count > expected
             else "Add the values that it lacks, empty if missing, and check that the file is complete"
         )
+        if len(uneven) == len(rows) and header.row >= 0:
+            remedy = (
+                f"Check that row {header.row + 1} names every column, or give --header-row or --separator"
+            )
         raise CovaryError(
             f"Row {rows[uneven[0]] + 1} of {source} has {counted(count, 'value')}, but the table has "
             f"{counted(expected, 'column')}. {remedy}."

@@ -7,7 +7,7 @@ from covary.data.cells import as_number, folded, tidy
 from covary.data.column import Column
 from covary.errors import CovaryError, listed, suggestion
 
-_ABSENT = {"no", "none", "never", "false", "control", "controls", "placebo", "absent", "negative", "neg"}
+_ABSENT = {"no", "none", "never", "false", "control", "controls", "placebo", "absent", "negative", "neg", "-"}
 _AFFIRMATIVE = {
     "yes",
     "true",

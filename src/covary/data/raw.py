@@ -25,6 +25,7 @@ class RawColumn:
     missing_codes: Sequence[tuple[float, float] | tuple[str, str]] = ()  # ranges, both ends included
     ordered: bool = False
     decimal_mark: str | None = None  # the one that the table as a whole shows
+    codes: pl.Series | None = None  # of a categorical series, if they are at hand
 
 
 @dataclass(frozen=True, eq=False)

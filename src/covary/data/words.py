@@ -20,20 +20,28 @@ UNIQUE_SHARE = 0.9
 _GENOTYPE = re.compile(r"(?:([a-z])/?\1 ?)+")
 
 
-def coded(series: pl.Series) -> tuple[Integers, dict[int, str]]:
+def coded(series: pl.Series, physical: pl.Series | None = None) -> tuple[Integers, dict[int, str]]:
     """A code for each row, with -1 for null, and the text of each code that occurs."""
     if isinstance(series.dtype, pl.String):
         series = series.cast(pl.Categorical(pl.Categories.random()))
     dtype = series.dtype
     assert isinstance(dtype, pl.Enum | pl.Categorical)
-    physical = series.to_physical()
+    if physical is None:
+        physical = series.to_physical()
     if series.has_nulls():
         physical = physical.cast(pl.Int64).fill_null(-1)
     codes = physical.to_numpy()
-    seen = np.zeros(int(codes.max(initial=0)) + 2, bool)
-    seen[codes] = True
-    present = np.flatnonzero(seen[:-1]).tolist()
-    return codes, {code: str(dtype.categories[code]) for code in present}
+    categories = dtype.categories
+    return codes, {code: str(categories[code]) for code in _present(codes)}
+
+
+def _present(codes: Integers) -> list[int]:
+    top = int(codes.max(initial=0))
+    if top < 255:  # a search for a byte stops at the first one
+        narrow = codes.astype(np.uint8).tobytes()
+        return [code for code in range(top + 1) if code in narrow]
+    present: list[int] = np.flatnonzero(np.bincount(codes[codes >= 0])).tolist()
+    return present
 
 
 def is_nearly_unique(n_distinct: int, n_values: int) -> bool:

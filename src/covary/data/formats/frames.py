@@ -1,7 +1,8 @@
 """Polars, pandas and Arrow tables. Neither pandas nor PyArrow is imported here."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,14 @@ from covary.data.raw import RawColumn, RawTable, unique_names
 from covary.errors import CovaryError
 from covary.numeric.arrays import Integers
 
+_CATEGORY_CODES = (pl.selectors.categorical() | pl.selectors.enum()).to_physical()
+
 
 def read_frame(table: Any) -> RawTable:
     if isinstance(table, pl.LazyFrame):
         table = table.collect()
     if isinstance(table, pl.DataFrame):
-        return _table(table.columns, table.get_columns(), RawColumn, table.height)
+        return _table(table.columns, table.get_columns(), _PolarsColumns(table.clone()), table.height)
     if hasattr(table, "iloc") and hasattr(table, "columns"):
         if any(name is not None and name not in table.columns for name in table.index.names):
             table = table.reset_index(allow_duplicates=True)
@@ -39,6 +42,21 @@ def _table(
     names, notes = unique_names(given)
     readers = {name: partial(convert, column) for name, column in zip(names, columns, strict=True)}
     return RawTable(readers, range(1, n_rows + 1), notes)
+
+
+@dataclass(frozen=True, eq=False)
+class _PolarsColumns:
+    """Each Polars query has a fixed cost, so one query takes the codes of all categorical columns."""
+
+    frame: pl.DataFrame
+
+    @cached_property
+    def codes(self) -> pl.DataFrame:
+        return self.frame.select_seq(_CATEGORY_CODES)
+
+    def __call__(self, series: pl.Series) -> RawColumn:
+        is_categorical = isinstance(series.dtype, (pl.Categorical, pl.Enum))
+        return RawColumn(series, codes=self.codes.get_column(series.name) if is_categorical else None)
 
 
 def _from_pandas(column: Any) -> RawColumn:

@@ -76,6 +76,8 @@ def _as_utf8(content: bytes, name: str, encoding: str | None) -> bytes:
             "or save it as CSV, Excel, SPSS, Stata, SAS or Parquet."
         )
     try:
+        if codecs.lookup(encoding).name == "utf-8" and content.isascii():
+            return content  # spares two copies of a large file
         return content.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
     except LookupError:
         raise CovaryError(f"--encoding {encoding} is unknown. Try utf-8, cp1252 or utf-16.") from None
@@ -90,7 +92,7 @@ def _separator(text: bytes, name: str, chosen: str | None) -> bytes:
     if chosen is None:
         import clevercsv
 
-        lines = text[:SNIFFED_BYTES].decode(errors="ignore").split("\n")
+        lines = text[:SNIFFED_BYTES].decode(errors="ignore").replace("\0", "").split("\n")
         sample = "\n".join(filter(str.strip, lines[: max(len(lines) - 1, 1)][:SNIFFED_LINES]))
         usual = ",;\t|" if name.lower().endswith((".csv", ".tsv")) else ",;\t| "
         dialect = clevercsv.Sniffer().sniff(sample, usual)

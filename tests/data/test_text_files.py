@@ -1,0 +1,153 @@
+import hashlib
+import io
+import sys
+
+import pytest
+
+from covary import CovaryError
+from covary.data import load
+from data.reading import contents, values
+
+TABLE = {"a": [1, 3, 5], "b": [2, 4, 6]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sep=;\na;b\n1;2\n3;4\n5;6\n",
+        "```\na,b\n1,2\n3,4\n5,6\n```\n",
+        "Study,ABC\nDate,2024-01-01\n\na,b\n1,2\n3,4\n5,6\n",
+        "Height, weight, age, and sex\n\na,b\n1,2\n3,4\n5,6\n",
+        "a,b\n1,2\n3,4\n5,6\n\n* a note, with a comma, or two\n",
+        "a,b\n1,2\n3,4\na,b\n5,6\n",
+        "a,b\n1,2,\n3,4,\n5,6,\n",
+        "a,b,\n1,2\n3,4\n5,6",
+        "a, b\n1, 2\n  \n3, 4\n5, 6\n,\n\x1a",
+        "a,b\n-,-\n1,2\n3,4\n5,6\nTotal,12\n",
+    ],
+)
+def test_what_surrounds_a_table_is_set_aside(read, text):
+    assert contents(read(text)) == TABLE
+
+
+def test_spaces_can_align_a_text_file(read):
+    assert contents(read(" a   b\n 1   2\n 3   4\n 5   6\n", "study.txt")) == TABLE
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16", "utf-16-le"])
+def test_an_accent_on_the_last_line_is_read(read, encoding):
+    text = "site,y\n" + "Leeds,1\n" * 30_000 + "Hôpital Sainte-Thérèse,2\n"
+    assert read(text.encode(encoding)).column("site").levels == ("Hôpital Sainte-Thérèse", "Leeds")
+
+
+def test_a_nul_after_a_value_is_ignored(read):
+    assert read("a,b\nx\0,1\n" + "x,2\n" * 99).column("a").levels == ("x",)
+
+
+def test_a_late_decimal_is_kept(read):
+    assert values(read("x,y\n" + "1,2\n" * 5000 + "1.5,2\n").column("x"))[-1] == 1.5
+
+
+def test_skipped_rows_are_noted_and_rows_keep_their_numbers(read):
+    dataset = read("Title\n\nid,sbp\n,mmHg\n1,120\n\n2,130\n3,140\nMean,130\nSource: simulated\n")
+    assert dataset.row_numbers.tolist() == [5, 7, 8]
+    assert dataset.column("sbp").title_with_unit == "sbp (mmHg)"
+    assert dataset.notes == (
+        "The column names were taken from row 3.",
+        "Row 4 was read as units.",
+        "1 blank row was skipped.",
+        "Row 10 was left out as a footnote.",
+        "Row 9 was left out as totals.",
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "op,y\nPartial,3\nPartial,4\nPartial,9\nTotal,5\n",
+        "op,y\nTotal,3\nPartial,4\nPartial,1\nTotal,8\n",
+        "sex,y\nm,pending\nf,3\nm,4\nf,5\n",
+        "code,y\nA1,5%\nA2,3\nA3,4\nA4,5\n",
+        ",y\nA1,<5\nA2,3\nA3,4\nA4,5\n",
+        "patient,2019,2020\nA1,1,2\nA2,3,4\nA3,1,2\nA4,5,6\n",
+    ],
+)
+def test_data_that_resembles_layout_is_kept(read, text):
+    assert read(text).row_numbers.tolist() == [2, 3, 4, 5]
+
+
+def test_an_unlabelled_row_of_sums_is_left_out(read):
+    assert read("g,y\na,1\nb,2\na,3\nb,4\n,10\n").n_rows == 4
+
+
+def test_group_names_complete_the_names_below_them(read):
+    dataset = read("id,Start,,Week 4,\n,sbp,dbp,sbp,dbp\n1,120,80,121,81\n2,130,85,131,86\n3,1,2,3,4\n")
+    assert dataset.names == ("id", "Start sbp", "Start dbp", "Week 4 sbp", "Week 4 dbp")
+
+
+def test_a_second_row_of_names_gives_labels(read):
+    dataset = read("q1,q2,q3\nYour age,Your height,Your weight\n1,2,3\n4,5,6\n7,8,9\n")
+    assert (dataset.n_rows, dataset.column("q2").title) == (3, "Your height")
+
+
+def test_a_repeated_name_never_picks_a_column_silently(read):
+    dataset = read("a,a,,b,\n1,2,3,4,\n5,6,7,8,\n")
+    assert dataset.names == ("a_1", "a_2", "unnamed3", "b")
+    with pytest.raises(CovaryError, match="'a_1' or 'a_2'"):
+        dataset.column("a")
+
+
+def test_the_header_row_can_be_chosen(read):
+    assert contents(read("1,2\n3,4\n", header_row=0)) == {"column1": [1, 3], "column2": [2, 4]}
+    assert contents(read("x,y\n1,2\n3,4\n", header_row=2)) == {"1": [3], "2": [4]}
+
+
+def test_other_columns_settle_a_decimal_mark(read):
+    assert values(read("a;b\n1,000;1,5\n2,301;2,5\n").column("a")) == [1, 2.301]
+    assert values(read('a,b\n"1,000",1.5\n"2,301",2.5\n').column("a")) == [1000, 2301]
+    with pytest.raises(CovaryError, match=r"'3\.250' in row 2.*--decimal"):
+        read("a;b\n3.250;1,5\n980;2,5\n").column("a")
+    assert values(read("a;b\n3.250;1,5\n980;2,5\n", decimal=",").column("a")) == [3250, 980]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("a,b\n1,2\n3\n4,5\n", {}, "Row 3 .* 1 value, but the table has 2 columns"),
+        ("a,b\n1,2\n3,4,5\n4,5\n", {}, "Row 3 .* 3 values"),
+        ("a,b,c\n1,2,3\n1,2,5,\n4,5,6\n", {}, "Row 3 .* 4 values"),
+        ("a,b,c\n1,2,3\n4,5,6\n7,", {}, "Row 4 .* complete"),
+        ("a,b\nr1,1,2\nr2,3,4\nr3,5,6\n", {}, "names every column"),
+        ('a,b\n1,2\n"x,2\n3,4\n', {}, "Line 3 .* quotation mark"),
+        ("1,2\n3,4\n5,6\n", {}, "--header-row 0"),
+        ("P1,NA,3\nP2,4,5\nP3,6,7\n", {}, "--header-row 0"),
+        ("yes,male\nno,male\nyes,female\n", {}, "--header-row 0"),
+        ("a,b\n", {}, "no rows of data"),
+        ("", {}, "is empty"),
+        ("<html><table></table></html>", {}, "HTML"),
+        (b"\x1f\x8b\x08" + bytes(range(256)), {}, "compressed"),
+        ("," * 60_000 + "\n", {"separator": ","}, "limit is 50,000"),
+        ("a,b\n" + "," * 9000 + "\n1,2" * 9000, {"separator": ","}, "Row 2 .* far more"),
+        (b"a\n\xe9\n", {"encoding": "utf-8"}, "--encoding"),
+        ("a\n1\n", {"encoding": "latin-99"}, "unknown"),
+        ("a\n1\n", {"separator": "ab"}, "one character"),
+        ("a\n1\n", {"sheet": "Data"}, "--sheet does not apply"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_refusals(read, content, options, message):
+    with pytest.raises(CovaryError, match=message):
+        read(content, **options)
+
+
+def test_standard_input(monkeypatch):
+    content = b"a,b\n1,2\n3,4\n5,6\n"
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    dataset = load("-")
+    assert contents(dataset) == TABLE
+    assert dataset.source.sha256 == hashlib.sha256(content).hexdigest()
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(CovaryError, match=r"no file .*absent\.csv"):
+        load(tmp_path / "absent.csv")
