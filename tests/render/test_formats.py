@@ -71,6 +71,11 @@ def test_html_for_a_server_links_figures_and_has_no_styles():
     assert not article.xpath("//style | //@style")
 
 
+def test_html_keeps_a_p_value_on_one_line():
+    (paragraph,) = lxml.html.fromstring(to_article(Document("T", [Paragraph("<i> p < 0.001.")]))).xpath("//p")
+    assert (paragraph.text_content(), paragraph[0].text) == ("<i> p < 0.001.", "p < 0.001")
+
+
 def test_styles_stay_inside_the_report():
     selectors = ",".join(re.findall(r"([^{}]+)\{", stylesheet())).split(",")
     assert all(selector.strip().startswith((".covary", "@media")) for selector in selectors)

@@ -81,6 +81,8 @@ def _write_table(sheet: Any, label: str, table: Table, style: Style) -> None:
                 sheet.write_string(r, i, cell.printed or cell.value, style(quote_prefix=True, **look))
     for r, note in enumerate(table.notes, end):
         sheet.write_string(r, 0, printable(note), style(font_size=9))
+    sheet.set_landscape()
+    sheet.fit_to_pages(1 + len(columns) // 16, 0)
     sheet.freeze_panes(_HEADER_ROW + 1, 1)
 
 

@@ -86,7 +86,7 @@ def _finalized(value: Any) -> Any:
 
 def _prose(text: str) -> Markup:
     """Text in which no line ends inside "p < 0.001"."""
-    return Markup(_P_VALUE.sub(r'<span class="whole">\g<0></span>', escape(printable(text))))
+    return Markup(_P_VALUE.sub(r'<span class="whole">\g<0></span>', str(escape(printable(text)))))
 
 
 def _half_digits(text: str) -> int:

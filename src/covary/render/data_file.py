@@ -1,0 +1,126 @@
+"""A Dataset as a data file that covary and other programs can read."""
+
+import io
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import polars as pl
+
+from covary.data import Dataset, Kind
+from covary.data.export import to_frame
+from covary.errors import CovaryError, listed
+from covary.render.files import check_writable, write_atomically
+
+_SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
+_FORMULA = r"^\s*[=+\-@]"
+_HARMLESS = r"^\s*(?:[+-]+|[+-]?[\d.,]+(?:[eE][+-]?\d+)?)\s*$"  # a grade such as "++", or a number
+
+
+def check_data_target(path: Path, inputs: Sequence[Path]) -> None:
+    if path.suffix.lower() not in _WRITERS:
+        raise CovaryError(
+            f"Data cannot be saved as '{path.name}'. End the name with {listed(_WRITERS, 'or')}."
+        )
+    check_writable(path, inputs)
+
+
+def save_data(dataset: Dataset, path: Path, inputs: Sequence[Path]) -> None:
+    check_data_target(path, inputs)
+    frame = to_frame(dataset)
+    try:
+        content = _WRITERS[path.suffix.lower()](frame, dataset)
+    except pl.exceptions.PolarsError:
+        raise CovaryError(
+            f"'{path.name}' cannot hold every column: some are lists or the like. Drop those, or try .parquet."
+        ) from None
+    write_atomically({path: content}, inputs)
+
+
+def _csv(frame: pl.DataFrame, _: Dataset) -> bytes:
+    def guarded(texts: pl.Expr) -> pl.Expr:
+        """A leading apostrophe stops a spreadsheet from running text as a formula."""
+        is_formula = texts.str.contains(_FORMULA) & ~texts.str.contains(_HARMLESS)
+        return pl.when(is_formula).then("'" + texts).otherwise(texts)
+
+    content = io.BytesIO()
+    header = pl.DataFrame([frame.columns], orient="row").select(guarded(pl.all()).name.keep())
+    header.write_csv(content, include_header=False, include_bom=True)
+    texts = pl.selectors.string() | pl.selectors.enum() | pl.selectors.categorical()
+    body = frame.with_columns(guarded(texts.cast(pl.String)).name.keep())
+    body.write_csv(content, include_header=False, datetime_format="%Y-%m-%d %H:%M:%S")
+    return content.getvalue()
+
+
+def _xlsx(frame: pl.DataFrame, _: Dataset) -> bytes:
+    from xlsxwriter import Workbook
+
+    if frame.height > _SHEET_ROWS or frame.width > _SHEET_COLUMNS:
+        raise CovaryError("The data are too large for an Excel sheet. Save them as .csv or .parquet.")
+    content = io.BytesIO()
+    with Workbook(content, {"in_memory": True, "nan_inf_to_errors": True}) as book:
+        sheet = book.add_worksheet("Data")
+        for place, series in enumerate(frame):
+            sheet.write_string(0, place, series.name)
+            write, style = sheet.write_number, None
+            if series.dtype in (pl.Date, pl.Datetime):
+                pattern = "yyyy-mm-dd" + " hh:mm:ss" * (series.dtype != pl.Date)
+                write, style = sheet.write_datetime, book.add_format({"num_format": pattern})
+                sheet.set_column(place, place, len(pattern) + 1)
+            elif not _fits_a_float(series):
+                write, series = sheet.write_string, series.cast(pl.String)
+            for row, value in enumerate(series.to_list(), 1):
+                if value is not None:
+                    write(row, place, value, style)
+    return content.getvalue()
+
+
+def _parquet(frame: pl.DataFrame, _: Dataset) -> bytes:
+    content = io.BytesIO()
+    frame.write_parquet(content)
+    return content.getvalue()
+
+
+def _sav(frame: pl.DataFrame, dataset: Dataset) -> bytes:
+    """The one format here that keeps labels, codes and which columns are ordered."""
+    import pyreadstat
+
+    columns = [inspected.column for inspected in dataset.inspect_all(dataset.names)]
+    series, value_labels, measures = [], {}, {}
+    for column, stored in zip(columns, frame, strict=True):
+        if stored.dtype == pl.Enum:
+            scores = column.scores()
+            series.append(pl.Series(column.name, scores, nan_to_null=True))
+            pairs = pl.DataFrame({"code": series[-1], "level": stored}).drop_nulls().unique()
+            value_labels[column.name] = dict(pairs.sort("code").rows())
+            measures[column.name] = "ordinal" if column.kind is Kind.ORDINAL else "nominal"
+        else:
+            series.append(
+                stored if _fits_a_float(stored) or stored.dtype.is_temporal() else stored.cast(pl.String)
+            )
+    with TemporaryDirectory() as folder:
+        draft = Path(folder, "data.sav")
+        try:
+            pyreadstat.write_sav(
+                pl.DataFrame(series),
+                draft,
+                column_labels={column.name: column.label for column in columns if column.label},
+                variable_value_labels=value_labels,
+                variable_measure=measures,
+            )
+        except (pyreadstat.PyreadstatError, pyreadstat.ReadstatError) as error:
+            raise CovaryError(f"SPSS cannot hold these data ({error}). Save them as .csv or .xlsx.") from None
+        return draft.read_bytes()
+
+
+def _fits_a_float(series: pl.Series) -> bool:
+    """Whole numbers of over 15 digits are IDs, and would lose their last ones."""
+    return series.dtype.is_float() or (series.dtype.is_integer() and bool((series.abs() < 10**15).all()))
+
+
+_WRITERS: dict[str, Callable[[pl.DataFrame, Dataset], bytes]] = {
+    ".csv": _csv,
+    ".xlsx": _xlsx,
+    ".sav": _sav,
+    ".parquet": _parquet,
+}
