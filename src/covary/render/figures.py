@@ -46,7 +46,7 @@ def picture(figure: Figure, ending: str) -> Picture:
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         sheet = _composed(_rows(charts))
         width, height = sheet.get_size_inches()
-        dpi = min(200 if ending == ".svg" else 300, (_MOST_PIXELS / (width * height)) ** 0.5)
+        dpi = min(150 if ending == ".svg" else 300, (_MOST_PIXELS / (width * height)) ** 0.5)
         content = io.BytesIO()
         sheet.savefig(content, format=ending[1:], dpi=dpi, metadata=_UNDATED[ending])
     return Picture(content.getvalue(), 72 * width, 72 * height)

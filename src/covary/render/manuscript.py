@@ -46,8 +46,12 @@ def manuscript(document: Document, with_figures: bool = True) -> list[Part]:
         parts += [Heading("Methods"), *map(Paragraph, methods_of(document))]
     if document.results or paper:
         parts += [Heading("Results"), *map(Paragraph, _citing(document.results, paper)), *paper]
-    said = {*document.methods, *document.results}
-    blocks = [block for block in blocks if not (isinstance(block, Paragraph) and block.text in said)]
+    said = "\n".join([*document.methods, *document.results])
+    blocks = [
+        block
+        for block in blocks
+        if not (isinstance(block, Paragraph) and block.text.endswith(".") and block.text in said)
+    ]
     rest = _rest(blocks, paper, appendix=bool(parts))
     if parts and rest:
         parts += [NewPage(), Heading("Appendix: further details")]
@@ -58,10 +62,12 @@ def _citing(results: Sequence[str], paper: Sequence[Numbered]) -> list[str]:
     """The Results paragraphs, which cite every table and figure, as journals require."""
     paragraphs = []
     for i, text in enumerate(results):
-        cited = _named([numbered for numbered in paper if numbered.item.cited_in == i])
-        paragraphs.append(f"{text.removesuffix('.')} ({cited})." if cited else text)
-    if paragraphs and (rest := _named([numbered for numbered in paper if numbered.item.cited_in is None])):
-        paragraphs[-1] += f" Details are given in {rest}."
+        places = {i, None} if i == len(results) - 1 else {i}
+        cited = [numbered for numbered in paper if numbered.item.cited_in in places]
+        if any(numbered.item.cited_in is None for numbered in cited):
+            paragraphs.append(f"{text} Details are given in {_named(cited)}.")
+        else:
+            paragraphs.append(f"{text.removesuffix('.')} ({_named(cited)})." if cited else text)
     return paragraphs
 
 

@@ -20,7 +20,9 @@ def draw_heat_map(chart: HeatMap, width: float) -> Canvas:
     names = [printable(name) for name in (*chart.rows, *chart.columns)]
     room = width - _KEY_WIDTH - min(_LABEL_WIDTH, widest(names, SMALL)) - 5
     across = float(np.clip(room / max(1, len(chart.columns)), _SMALLEST_CELL, 40))
-    down = min(across, max(13, 400 / max(1, len(chart.rows))))
+    down = (
+        across if len(chart.rows) == len(chart.columns) else min(across, 20, max(13, 400 / len(chart.rows)))
+    )
     size = min(SMALL, 0.9 * down)
     rows = [_label(name, down, size) for name in chart.rows]
     level = widest([word for name in chart.columns for word in printable(name).split()], size) < across - 2

@@ -110,12 +110,10 @@ def _key(canvas: Canvas, mark: Mark, x: float, y: float) -> None:
 
 
 def _stroke(canvas: Canvas, mark: Line | Guide, x: Floats, y: Floats, halo: bool = False) -> None:
-    if isinstance(mark, Guide):
-        canvas.line(x, y, MUTED, 0.7, linestyle=DASHES)
-    else:
-        if halo:
-            canvas.line(x, y, "white", 2.6, alpha=0.8)
-        canvas.line(x, y, series_colour(mark.series), 1.4, linestyle=DASHES if mark.dashed else "-")
+    colour, width = (MUTED, 0.7) if isinstance(mark, Guide) else (series_colour(mark.series), 1.4)
+    if halo:  # or the line would be lost among the points
+        canvas.line(x, y, "white", 1.7 * width, alpha=0.7)
+    canvas.line(x, y, colour, width, linestyle=DASHES if isinstance(mark, Guide) or mark.dashed else "-")
 
 
 def _mark(canvas: Canvas, mark: Mark, across: Scale, up: Scale, box: Box, crowded: bool) -> None:
@@ -123,7 +121,7 @@ def _mark(canvas: Canvas, mark: Mark, across: Scale, up: Scale, box: Box, crowde
         along = np.linspace(*across.limits, 50 if up.log else 2)
         x = along if mark.x is None else np.full(2, mark.x)
         y = np.array(up.limits) if mark.x is not None else x if mark.y is None else np.full_like(x, mark.y)
-        _stroke(canvas, mark, across(x), up(y))
+        _stroke(canvas, mark, across(x), up(y), halo=crowded)
     elif isinstance(mark, Bars):
         _bars(canvas, mark, across, up, box)
     else:
