@@ -9,10 +9,10 @@ import numpy as np
 from covary.formula.design import Block, Design
 from covary.formula.outcome import Outcome
 from covary.models.fit import Fit
-from covary.models.likelihood import maximise_over_blocks, warm_start
+from covary.models.likelihood import Likelihood, maximise_likelihood, over_blocks, warm_start
 from covary.models.rowwise import RowwiseFit
 from covary.numeric.arrays import Floats
-from covary.numeric.newton import Derivatives, NoOptimumError, Optimum
+from covary.numeric.newton import Derivatives, NoOptimumError, Optimum, maximise
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,23 @@ class Family:
     constant: Callable[[Design], float]
     # The intercept, or nearly, of a model with no terms.
     intercept: Callable[[Design], float]
+    # The score alone, as cheaply as can be. It only steers early steps.
+    score: Callable[[Floats, Outcome], Floats]
+
+    def likelihood(self, design: Design) -> Likelihood:
+        return over_blocks(design, self.block_derivatives, self._block_gradient)
+
+    def start(self, design: Design) -> Floats:
+        start = np.zeros(len(design.columns))
+        start[0] = self.intercept(design) if design.formula.intercept else 0
+        return start
+
+    def block_derivatives(self, block: Block, parameters: Floats) -> Derivatives:
+        values, scores, information = self.derivatives(block.predictor(parameters), block.outcome)
+        return float(block.weighted(values).sum()), block.x @ block.weighted(scores), block.gram(information)
+
+    def _block_gradient(self, block: Block, parameters: Floats) -> Floats:
+        return block.x @ block.weighted(self.score(block.predictor(parameters), block.outcome))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -35,18 +52,9 @@ class GlmFit(RowwiseFit):
 
 def maximise_glm(design: Design, family: Family, related: Fit | None = None) -> Optimum:
     """Raises NoOptimumError where there is none."""
-
-    def derivatives(block: Block, parameters: Floats) -> Derivatives:
-        values, scores, information = family.derivatives(block.predictor(parameters), block.outcome)
-        return float(block.weighted(values).sum()), block.x @ block.weighted(scores), block.gram(information)
-
-    def starting_at(start: Floats, is_warm: bool) -> Optimum:
-        found = maximise_over_blocks(design, derivatives, start, design.basis.scales, is_warm)
-        return Optimum(found.parameters, found.value + family.constant(design), found.covariance)
-
+    scales, found = design.basis.scales, None
     if (warm := warm_start(design, related)) is not None:
         with suppress(NoOptimumError):  # A poor start must not pass for separation.
-            return starting_at(warm, is_warm=True)
-    cold = np.zeros(len(design.columns))
-    cold[0] = family.intercept(design) if design.formula.intercept else 0
-    return starting_at(cold, is_warm=False)
+            found = maximise(family.likelihood(design).derivatives, warm, scales)
+    found = found or maximise_likelihood(design, family.likelihood, family.start(design), scales)
+    return Optimum(found.parameters, found.value + family.constant(design), found.covariance)

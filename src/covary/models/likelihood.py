@@ -2,35 +2,68 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
-from covary.errors import CovaryError, listed
+from covary.execute.pool import Sums, map_parallel, sum_parallel
 from covary.formula.design import Block, Design
 from covary.models.fit import Fit
 from covary.numeric.arrays import Floats
 from covary.numeric.newton import Derivatives, NoOptimumError, Optimum, maximise
+from covary.numeric.quasi_newton import approach
 
-BlockDerivatives = Callable[[Block, Floats], Derivatives]
+# A model matrix up to this size is kept between passes.
+KEPT_CELLS = 1 << 22
 
 
-def maximise_over_blocks(
-    design: Design, derivatives: BlockDerivatives, start: Floats, scales: Floats, is_warm: bool = False
+class Likelihood(NamedTuple):
+    """Functions of the parameters. The gradient alone costs a fraction of all the derivatives."""
+
+    derivatives: Callable[[Floats], Derivatives]
+    gradient: Callable[[Floats], Floats]
+
+
+def summing(design: Design) -> Callable[[Callable[[Block], Sums]], Sums]:
+    """`design.sum` for many passes, by functions that leave their block as it is."""
+    is_kept = design.n_rows * len(design.columns) <= KEPT_CELLS
+    blocks = map_parallel(design.block, design.spans) if is_kept else design.spans
+
+    def total(function: Callable[[Block], Sums]) -> Sums:
+        def quietly(block: Block | slice) -> Sums:
+            with np.errstate(all="ignore"):  # A step that overflows is rejected by its value.
+                return function(design.block(block) if isinstance(block, slice) else block)
+
+        return quietly(blocks[0]) if len(blocks) == 1 else sum_parallel(quietly, blocks)
+
+    return total
+
+
+def over_blocks(
+    design: Design,
+    derivatives: Callable[[Block, Floats], Derivatives],
+    gradient: Callable[[Block, Floats], Floats],
+) -> Likelihood:
+    """The likelihood of independent rows."""
+    total: Callable[..., Derivatives] = summing(design)
+    return Likelihood(
+        lambda parameters: total(lambda block: derivatives(block, parameters)),
+        lambda parameters: total(lambda block: (0, gradient(block, parameters), 0))[1],
+    )
+
+
+def maximise_likelihood(
+    design: Design, likelihood_of: Callable[[Design], Likelihood], start: Floats, scales: Floats
 ) -> Optimum:
-    """Unless `start` is already close, the early steps are taken on a sample of the rows."""
-
-    def over(rows: Design) -> Callable[[Floats], Derivatives]:
-        def of_block(block: Block, parameters: Floats) -> Derivatives:
-            # A step that overflows is rejected by its value.
-            with np.errstate(all="ignore"):
-                return derivatives(block, parameters)
-
-        return lambda parameters: rows.sum(lambda block: of_block(block, parameters))
-
-    if not is_warm and design.sample is not design:
+    """A sample of the rows gives a start and the curvature, so that the whole needs few costly passes."""
+    likelihood, sample = likelihood_of(design), design.sample
+    if sample is not design:
         with suppress(NoOptimumError):  # A sample may be separated where the whole is not.
-            start = maximise_over_blocks(design.sample, derivatives, start, scales).parameters
-    return maximise(over(design), start, scales)
+            rough = maximise_likelihood(sample, likelihood_of, start, scales)
+            covariance = rough.covariance * (sample.n / design.n)
+            near = approach(likelihood.gradient, rough.parameters, covariance, scales)
+            return maximise(likelihood.derivatives, near, scales)
+    return maximise(likelihood.derivatives, start, scales)
 
 
 def warm_start(design: Design, related: Fit | None) -> Floats | None:
@@ -56,25 +89,3 @@ def warm_start(design: Design, related: Fit | None) -> Floats | None:
     start = np.zeros(len(design.columns))
     start[[design.places[column] for column in shared]] = estimate[kept]
     return design.basis.to_working @ start
-
-
-def running_terms(design: Design, direction: Floats) -> list[str]:
-    """The terms that a direction moves. It is in scaled units, with one row for each equation."""
-    working = np.atleast_2d(direction) / design.basis.scales
-    moved = np.abs(working @ design.basis.to_original.T).max(axis=0)
-    # Whitened columns have other scales than the user's, which the whitening itself records.
-    whitening = design.basis.whitening
-    moved *= design.basis.scales if whitening is None else np.linalg.norm(whitening, axis=1)
-    sizes = {term.name: moved[places].max() for term, places in design.term_columns.items()}
-    return [name for name, size in sizes.items() if size > 0.01 * max(sizes.values())]
-
-
-def no_estimate(design: Design, direction: Floats) -> CovaryError:
-    """The refusal of a fit that did not converge."""
-    names = running_terms(design, direction)
-    cause = f": the estimate for {listed(names)} runs to infinity" if names else ""
-    return CovaryError(
-        f"The model did not converge{cause}. This happens when a level has no events, or only one kind of "
-        "outcome, or when a predictor has extreme values. Merge rare levels, check the values, or leave that "
-        "predictor out."
-    )

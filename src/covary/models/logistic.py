@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from covary.errors import CovaryError, listed
 from covary.formula.design import Design
 from covary.formula.outcome import Outcome, OutcomeKind
+from covary.models.dispersion import Dispersion, needs_widening, proportion_dispersion
+from covary.models.divergence import no_estimate
 from covary.models.fit import Fit
 from covary.models.glm import Family, GlmFit, maximise_glm
-from covary.models.likelihood import no_estimate
 from covary.models.model import Effect, Model, Trait
 from covary.numeric import weighted
 from covary.numeric.arrays import Floats
@@ -31,6 +31,12 @@ def _derivatives(predictor: Floats, outcome: Outcome) -> tuple[Floats, Floats, F
     if outcome.trials is not None:
         risk, information, normaliser = (outcome.trials * part for part in (risk, information, normaliser))
     return outcome.values * predictor - normaliser, outcome.values - risk, information
+
+
+def _score(predictor: Floats, outcome: Outcome) -> Floats:
+    expected = (1 if outcome.trials is None else outcome.trials) / (1 + np.exp(-predictor))
+    score: Floats = outcome.values - expected
+    return score
 
 
 def _constant(design: Design) -> float:
@@ -54,7 +60,7 @@ def _intercept(design: Design) -> float:
     )
 
 
-BINOMIAL = Family(_derivatives, _constant, _intercept)
+BINOMIAL = Family(_derivatives, _constant, _intercept, _score)
 
 
 def risk_table(design: Design, risks: Floats) -> RiskTable:
@@ -79,31 +85,46 @@ class LogisticFit(GlmFit):
     def risk_table(self) -> RiskTable:
         return risk_table(self.design, self.fitted)
 
+    @cached_property
+    def dispersion(self) -> Dispersion | None:
+        return proportion_dispersion(self)
+
+    def refit(self, design: Design) -> Fit:
+        # Proportions vary more around fewer terms, which is no reason to change the model.
+        return fit_binomial(design, self) if self.model is MODEL else super().refit(design)
+
     def statistics(self, confidence: float) -> dict[str, Any]:
         auc, low, high = self.risk_table.auc(confidence)
         values = super().statistics(confidence) | {"auc": auc, "auc_low": low, "auc_high": high}
-        if not self.design.formula.intercept:
+        events, at_risk = event_counts(self.design)
+        values["n_events"] = events
+        if not self.design.formula.intercept or Trait.LIKELIHOOD not in self.model.traits:
             return values
         # Counted by people, so that grouping rows into proportions changes nothing.
-        events, at_risk = event_counts(self.design)
         cox_snell = -np.expm1(-2 * max(self.log_likelihood - self.null.log_likelihood, 0) / at_risk)
         ceiling = -np.expm1(2 * (self.null.log_likelihood - _constant(self.design)) / at_risk)
-        return values | {"n_events": events, "cox_snell": cox_snell, "nagelkerke": cox_snell / ceiling}
+        return values | {"cox_snell": cox_snell, "nagelkerke": cox_snell / ceiling}
 
 
 def fit_logistic(design: Design, related: Fit | None = None) -> Fit:
+    fit = fit_binomial(design, related)
+    if not needs_widening(fit.dispersion):
+        return fit
+    from covary.models.quasi_binomial import widened
+
+    return widened(fit)
+
+
+def fit_binomial(design: Design, related: Fit | None) -> LogisticFit:
     try:
         optimum = maximise_glm(design, BINOMIAL, related)
     except NoOptimumError as failure:
-        from covary.models.separation import separating_terms
+        from covary.models.firth import fit_firth
+        from covary.models.separation import is_separated
 
-        names = separating_terms(design)
-        if not names:
+        if not is_separated(design):
             raise no_estimate(design, failure.direction) from None
-        raise CovaryError(
-            f"The outcome is separated by {listed(names)}: for some values it always or never occurs, so the "
-            "odds ratio is infinite. Merge rare levels, or leave that predictor out."
-        ) from None
+        return fit_firth(design)
     return LogisticFit(
         model=MODEL,
         design=design,
@@ -120,7 +141,15 @@ MODEL = Model(
     OutcomeKind.BINARY,
     Effect.ODDS_RATIO,
     frozenset(
-        {Trait.GLM, Trait.PROBABILITY, Trait.LIKELIHOOD, Trait.OFFSET, Trait.PROPORTION, Trait.WEIGHTS}
+        {
+            Trait.GLM,
+            Trait.PROBABILITY,
+            Trait.LIKELIHOOD,
+            Trait.OFFSET,
+            Trait.PROPORTION,
+            Trait.WEIGHTS,
+            Trait.FIXED_VARIANCE,
+        }
     ),
     fit_logistic,
 )

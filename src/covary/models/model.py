@@ -34,6 +34,10 @@ class Trait(Enum):
     STRATA = auto()  # accepts strata()
     PROPORTION = auto()  # accepts proportion()
     WEIGHTS = auto()  # accepts --weights
+    SCORED = auto()  # its Fit is a ScoredFit: independent rows or sets, but no single residual for a row
+    FIXED_VARIANCE = auto()  # its Fit is a GlmFit whose variance follows from its mean
+    PROPORTIONAL_ODDS = auto()  # one odds ratio holds for every cut of the outcome
+    PROPORTIONAL_HAZARDS = auto()  # one hazard ratio holds at every time
     CLUSTERED = auto()  # rows of one group are taken as dependent
 
 

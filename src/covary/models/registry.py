@@ -9,6 +9,16 @@ from covary.models.model import Model
 MODULES = {
     "linear": "linear",
     "logistic": "logistic",
+    "firth": "firth",
+    "quasi-binomial": "quasi_binomial",
+    "risk-ratio": "risk_ratio",
+    "poisson": "poisson",
+    "negbin": "negbin",
+    "count": "count",
+    "multinomial": "multinomial",
+    "ordinal": "ordinal",
+    "conditional": "conditional",
+    "cox": "cox",
 }
 
 

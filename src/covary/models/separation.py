@@ -14,7 +14,7 @@ TOLERANCE = 1e-9
 ROWS_PER_ROUND = 200
 
 
-def separating_terms(design: Design) -> list[str]:
+def separating_terms(design: Design) -> list[Term]:
     """Each term that separates alone; failing that, a smallest set that does so together; or none."""
     terms = list(design.term_columns)
     if not terms or not is_separated(design):
@@ -30,7 +30,7 @@ def separating_terms(design: Design) -> list[str]:
         for term in reversed(terms):
             rest = [other for other in culprits if other != term]
             culprits = rest if separates(rest) else culprits
-    return [term.name for term in culprits]
+    return culprits
 
 
 def is_separated(design: Design) -> bool:

@@ -1,0 +1,23 @@
+"""Poisson regression, or negative binomial where Poisson intervals would be too narrow."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from covary.formula.design import Design
+from covary.models import poisson
+from covary.models.fit import Fit
+from covary.models.negbin import beyond_poisson
+
+# The negative binomial's standard errors over the Poisson's. A test alone misses too much in small samples.
+LARGER, MUCH_LARGER = 1.01, 1.1
+
+
+def fit_count(design: Design, related: Fit | None = None) -> Fit:
+    plain = poisson.fit_poisson(design, related)
+    wider = beyond_poisson(plain)
+    growth = np.sqrt(wider.covariance.diagonal() / plain.covariance.diagonal()).max()
+    return wider if growth > (LARGER if wider.gain_p_value < 0.05 else MUCH_LARGER) else plain
+
+
+MODEL = replace(poisson.MODEL, name="count", title="regression for counts", fit=fit_count)

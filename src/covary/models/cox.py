@@ -1,0 +1,136 @@
+"""Cox proportional hazards regression."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from covary.errors import CovaryError
+from covary.formula.design import Design
+from covary.formula.outcome import OutcomeKind
+from covary.models.fit import Fit
+from covary.models.likelihood import Likelihood
+from covary.models.model import Effect, Model, Trait
+from covary.models.partial_likelihood import Hazards, PartialLikelihood, timeline_of
+from covary.models.stratified import StratifiedFit, maximise_within
+from covary.numeric import linalg
+from covary.numeric.arrays import Floats, Integers
+from covary.numeric.distributions import critical_value
+from covary.numeric.newton import Derivatives
+from covary.numeric.segments import remaining_sums
+from covary.numeric.survival import Timeline, harrell_c
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CoxFit(StratifiedFit):
+    topic = "cox"
+
+    timeline: Timeline
+
+    @cached_property
+    def hazards(self) -> Hazards:
+        return PartialLikelihood(self.design, self.timeline).at(self.parameters)
+
+    def derivatives(self, design: Design, parameters: Floats) -> Derivatives:
+        return PartialLikelihood(design, self.timeline).likelihood().derivatives(parameters)
+
+    def scores(self) -> Floats:
+        return self._unordered(self.hazards.score_residuals())
+
+    def row_values(self) -> dict[str, Floats]:
+        expected = self._unordered(self.hazards.expected() / self.timeline.weights)
+        return {
+            "linear_predictor": self.predictor - self.origin,
+            "fitted": expected,
+            "residual": self.design.outcome.values - expected,
+            "cooks_distance": self.cooks_distance,
+        }
+
+    def statistics(self, confidence: float) -> dict[str, Any]:
+        share, error = harrell_c(self.timeline, self.predictor)
+        low, high = np.clip(share + np.array([-1, 1]) * critical_value(confidence) * error, 0, 1).tolist()
+        own = {"concordance": share, "concordance_low": low, "concordance_high": high}
+        return super().statistics(confidence) | own | {"n_events": float(self.timeline.deaths.sum())}
+
+    def log_cumulative_hazard(
+        self, x: Floats, offset: Floats | None, times: Floats, strata: Integers | None
+    ) -> tuple[Floats, Floats]:
+        """For the rows of some working columns, each at its own time; and its variance.
+
+        It is -inf before a stratum's first event, and NaN past its last follow-up, where nothing is known.
+        """
+        line, hazards = self.timeline, self.hazards
+        own = np.zeros(len(times), np.intp)
+        if self.design.strata is not None and strata is not None:
+            own = np.searchsorted(self.design.strata[line.order[line.starts[line.strata]]], strata)
+        # Each row's latest step at or before its time, by one search of stratum and time together.
+        ranks = np.unique(np.append(-line.times, -times), return_inverse=True)[1]
+        keys = np.append(line.stratum_of_step, own) * len(ranks) + ranks
+        steps = np.searchsorted(keys[: len(line.times)], keys[len(line.times) :])
+        is_reached = np.append(line.stratum_of_step, -1)[steps] == own
+        (at_risk, dying), (both, crossed) = hazards.all_step_sums(), hazards.tied_sums(2, 2)
+        baseline, noise, falls = (
+            remaining_sums(values, line.strata)[..., steps * is_reached] * is_reached
+            for values in (hazards.jumps[0], both, at_risk * both - dying * crossed)
+        )
+        variance = noise + linalg.row_quadratic_forms(x[1:] * baseline - falls, self.parameter_covariance)
+        predictor = self.slopes[0] @ x + (0 if offset is None else offset) - hazards.peaks[own]
+        unknown = np.where(times <= line.times[line.strata][own], 0, np.nan)
+        with np.errstate(divide="ignore"):
+            return predictor + np.log(baseline) + unknown, variance / np.maximum(baseline, 1e-150) ** 2
+
+    def _unordered(self, values: Floats) -> Floats:
+        places = np.empty_like(self.timeline.order)
+        places[self.timeline.order] = np.arange(len(places))
+        return values.take(places, axis=-1)
+
+
+def concordance(design: Design, predictor: Floats) -> float:
+    return harrell_c(timeline_of(design), predictor)[0]
+
+
+def fit_cox(design: Design, related: Fit | None = None) -> CoxFit:
+    outcome = design.outcome
+    if not outcome.values.any():
+        raise CovaryError(f"None of these rows has {outcome.column.name} = {outcome.event}. Use more rows.")
+    is_known = isinstance(related, CoxFit) and _same_rows(related.design, design)
+    line = related.timeline if isinstance(related, CoxFit) and is_known else timeline_of(design)
+
+    def likelihood_of(rows: Design) -> Likelihood:
+        return PartialLikelihood(rows, line if rows.outcome is outcome else timeline_of(rows)).likelihood()
+
+    design, optimum, fixed = maximise_within(design, likelihood_of)
+    return CoxFit(
+        model=MODEL,
+        design=design,
+        parameters=optimum.parameters,
+        parameter_covariance=optimum.covariance,
+        log_likelihood=optimum.value,
+        timeline=line,
+        fixed_by_strata=fixed,
+    )
+
+
+def _same_rows(one: Design, other: Design) -> bool:
+    return one.outcome is other.outcome and one.weights is other.weights and one.strata is other.strata
+
+
+MODEL = Model(
+    "cox",
+    "Cox regression",
+    OutcomeKind.SURVIVAL,
+    Effect.HAZARD_RATIO,
+    frozenset(
+        {
+            Trait.SCORED,
+            Trait.PROPORTIONAL_HAZARDS,
+            Trait.LIKELIHOOD,
+            Trait.OWN_INTERCEPT,
+            Trait.OFFSET,
+            Trait.STRATA,
+            Trait.WEIGHTS,
+        }
+    ),
+    fit_cox,
+)

@@ -1,0 +1,77 @@
+"""Whether counts or proportions vary more than their model allows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from covary.formula.design import Design
+from covary.models.glm import GlmFit
+from covary.numeric import weighted
+from covary.numeric.arrays import Floats
+from covary.numeric.distributions import chi_square_p
+
+# With fewer spare rows, extra variation can be neither measured nor told from a missing term.
+FEWEST_DF = 5
+# The usual rule of thumb for Pearson's χ² over its df. Below it, the check speaks and the user decides.
+OVERDISPERSED = 1.5
+
+
+class Dispersion(NamedTuple):
+    pearson: float  # χ² over its df
+    df: float
+    ratio: float  # observed over expected variance, where rows that expect few events count for less
+    p_value: float  # of so large a ratio
+
+
+def dispersion_of(
+    design: Design, residuals: Floats, variances: Floats, skews: Floats, leverage: Floats
+) -> Dispersion | None:
+    """`skews` are each row's third moment over its variance.
+
+    Pearson's statistic is not χ² where few events are expected. So the test takes from each squared residual
+    what the residual itself foretells, and refers the rest to the χ² of the same mean and variance.
+    """
+    weights, trials, df = design.weights, design.outcome.trials, design.n - len(design.columns)
+    variances = np.maximum(variances, 1e-300)
+    share = 1 / (1 + variances)
+    free = 1 if trials is None else 1 - 1 / trials  # A single person cannot be overdispersed.
+    expected = share * variances * np.maximum(1 - leverage, 0)
+    excess = (share * residuals * (residuals - skews) - expected) * (free > 0)
+    total = weighted.total(expected * free, weights)
+    if df < 1 or total < 1e-9:
+        return None
+    test_df = total**2 / weighted.total(expected * free * share * variances, weights)
+    excess_sum = weighted.total(excess, weights)
+    return Dispersion(
+        weighted.total(residuals**2 / variances, weights) / df,
+        df,
+        1 + excess_sum / weighted.total(expected, weights),
+        float(chi_square_p((1 + excess_sum / total) * test_df, test_df)),
+    )
+
+
+def proportion_dispersion(fit: GlmFit) -> Dispersion | None:
+    trials = fit.design.outcome.trials
+    if trials is None:
+        return None
+    risks = np.minimum(fit.fitted, 1 - 1e-3 * (fit.fitted > 1 - 1e-3) * (fit.residuals < 0))
+    variances = trials * risks * (1 - risks)
+    return dispersion_of(fit.design, fit.residuals * trials, variances, 1 - 2 * risks, fit.rows.leverage)
+
+
+def needs_widening(found: Dispersion | None) -> bool:
+    return bool(found and found.df >= FEWEST_DF and found.pearson > OVERDISPERSED and found.p_value < 0.2)
+
+
+def variance_factors(fit: GlmFit, found: Dispersion) -> Floats:
+    """Each row's variance over the binomial one, if the people of a row are equally correlated."""
+    trials = fit.design.outcome.trials
+    assert trials is not None
+    room = weighted.total((trials - 1) * (1 - fit.rows.leverage), fit.design.weights)
+    return 1 + (trials - 1) * min(max(found.pearson - 1, 0) * found.df / room, 1)
+
+
+def sandwich(fit: GlmFit, score_variances: Floats) -> Floats:
+    """The parameters' covariance, where each row's score has the given variance."""
+    (meat,) = fit.design.sum(lambda block: (block.gram(score_variances[block.rows]),))
+    return fit.inverse_information @ meat @ fit.inverse_information

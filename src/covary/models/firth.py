@@ -1,0 +1,161 @@
+"""Firth's penalised logistic regression, whose estimates are finite also under separation."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from covary.execute.progress import tracked
+from covary.formula.design import Block, Design
+from covary.formula.terms import Term
+from covary.models import logistic
+from covary.models.divergence import no_estimate
+from covary.models.fit import Fit, Inference, Test
+from covary.models.glm import maximise_glm
+from covary.models.likelihood import summing
+from covary.models.logistic import BINOMIAL, LogisticFit
+from covary.models.model import Trait
+from covary.numeric import linalg
+from covary.numeric.arrays import Floats
+from covary.numeric.distributions import chi_square_p, critical_value, two_sided_p
+from covary.numeric.newton import Derivatives, NoOptimumError, Optimum, maximise
+from covary.numeric.profile import held_maximum, moved, upper_limit
+
+# The penalty's exact curvature costs rows times columns cubed. Past this, an approximation steers the steps.
+EXACT_WORK = 3e7
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FirthFit(LogisticFit):
+    """The log likelihood is the penalised one. Tests keep the whole model's penalty."""
+
+    topic = "firth"
+
+    plain_covariance: Floats
+
+    @property
+    def inverse_information(self) -> Floats:
+        return self.plain_covariance
+
+    @property
+    def aic(self) -> float:
+        return np.nan
+
+    @cached_property
+    def separating(self) -> list[Term]:
+        from covary.models.separation import separating_terms
+
+        with suppress(NoOptimumError):  # Convergence rules separation out, and costs less.
+            maximise_glm(self.design, BINOMIAL, self)
+            return []
+        return separating_terms(self.design)
+
+    def contrast(self, contrasts: Floats, confidence: float) -> Inference:
+        wald, critical = super().contrast(contrasts, confidence), float(critical_value(confidence))
+        roots, low, high = np.zeros((3, len(contrasts)))
+        for place in tracked(np.flatnonzero(contrasts.any(axis=1)).tolist(), "Profile intervals"):
+            row = contrasts[place]
+            roots[place] = np.sqrt(2 * np.maximum(self.log_likelihood - self._maximum(row[None]), 0))
+            low[place], high[place] = (
+                sign * upper_limit(self._evaluate, self._peak, sign * row, critical) for sign in (-1, 1)
+            )
+        roots = np.copysign(roots, wald.estimate)
+        return wald._replace(statistic=roots, p_value=two_sided_p(roots), low=low, high=high)
+
+    def test(self, places: Sequence[int], given: Sequence[int] = ()) -> Test:
+        larger = self._maximum(self.to_coefficients[list(given)]) if given else self.log_likelihood
+        statistic = float(
+            np.maximum(2 * (larger - self._maximum(self.to_coefficients[[*given, *places]])), 0)
+        )
+        p_value = float(chi_square_p(statistic, len(places)))
+        return Test(statistic, len(places), p_value, None, "penalised likelihood ratio")
+
+    @cached_property
+    def _evaluate(self) -> Callable[[Floats], Derivatives]:
+        return _penalised(self.design, _affords_exact(self.design))
+
+    @cached_property
+    def _peak(self) -> Optimum:
+        return Optimum(self.parameters, self.log_likelihood, self.parameter_covariance)
+
+    def _maximum(self, contrasts: Floats) -> float:
+        """The highest penalised log likelihood with the contrasts at zero. It can have several peaks."""
+        nearest = moved(self._peak, contrasts, -contrasts @ self.parameters)
+        found = [held_maximum(self._evaluate, nearest, contrasts)]
+        # A peak where the quadratic approximation puts it needs no second search.
+        if found[0] is None or np.abs((found[0].parameters - nearest) * self.design.basis.scales).max() > 0.5:
+            found.append(held_maximum(self._evaluate, np.zeros_like(nearest), contrasts))
+        return max((profile.value for profile in found if profile), default=np.nan)
+
+
+def _affords_exact(design: Design) -> bool:
+    return design.n_rows * len(design.columns) ** 3 <= EXACT_WORK
+
+
+def _penalised(design: Design, is_exact: bool) -> Callable[[Floats], Derivatives]:
+    """The log likelihood plus half the log determinant of the information on the user's coefficients.
+
+    The approximate curvature is that of data to which each row's leverage is added, half of it as events.
+    """
+    total: Callable[..., tuple[Floats, ...]] = summing(design)
+    constant = BINOMIAL.constant(design) + np.linalg.slogdet(design.basis.to_working)[1]
+    width = len(design.columns)
+
+    def evaluate(parameters: Floats) -> Derivatives:
+        def penalty(block: Block) -> tuple[Floats, ...]:
+            slant = -np.tanh(block.predictor(parameters) / 2)  # 1 - 2p
+            spread = (1 - slant * slant) / 4
+            people = spread if block.outcome.trials is None else spread * block.outcome.trials
+            z = whitening @ block.x
+            leverage = people * np.einsum("ij,ij->j", z, z)
+            parts = block.x @ block.weighted(leverage * slant) / 2, block.gram(leverage * spread)
+            if not is_exact:
+                return parts
+            tilted = block.x * block.weighted(people * slant)
+            return *parts, block.gram(leverage), tilted @ (z[:, None] * z).reshape(width * width, -1).T
+
+        value, gradient, information = total(lambda block: BINOMIAL.block_derivatives(block, parameters))
+        if (factor := linalg.cholesky(information)) is None:
+            return -np.inf, gradient, information
+        whitening = np.linalg.inv(factor)
+        pull, added, *exact = total(penalty)
+        curvature = information + added
+        if exact:
+            whole = information + 3 * added + (exact[1] @ exact[1].T - exact[0]) / 2
+            curvature = curvature if linalg.cholesky(whole) is None else whole
+        return float(value + constant + np.log(factor.diagonal()).sum()), gradient + pull, curvature
+
+    return evaluate
+
+
+def fit_firth(design: Design, related: Fit | None = None) -> FirthFit:
+    """`related` is not used: where the likelihood has several peaks, a start would change the answer."""
+    start, scales, optimum = BINOMIAL.start(design), design.basis.scales, None
+    approximate = _penalised(design, is_exact=False)
+    if not _affords_exact(design):
+        with suppress(NoOptimumError):
+            optimum = maximise(approximate, start, scales)
+    try:
+        optimum = optimum or maximise(_penalised(design, is_exact=True), start, scales)
+    except NoOptimumError as failure:
+        raise no_estimate(design, failure.direction) from None
+    return FirthFit(
+        model=MODEL,
+        design=design,
+        parameters=optimum.parameters,
+        parameter_covariance=np.linalg.inv(approximate(optimum.parameters)[2]),
+        plain_covariance=np.linalg.inv(BINOMIAL.likelihood(design).derivatives(optimum.parameters)[2]),
+        log_likelihood=optimum.value,
+        family=BINOMIAL,
+    )
+
+
+MODEL = replace(
+    logistic.MODEL,
+    name="firth",
+    title="Firth's penalised logistic regression",
+    traits=logistic.MODEL.traits - {Trait.LIKELIHOOD},
+    fit=fit_firth,
+)

@@ -1,0 +1,40 @@
+"""Fits whose rows have no single residual. Their checks work from the likelihood's derivatives."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from covary.formula.design import Design
+from covary.models.fit import Fit
+from covary.numeric import linalg
+from covary.numeric.arrays import Floats
+from covary.numeric.newton import Derivatives
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ScoredFit(Fit):
+    def derivatives(self, design: Design, parameters: Floats) -> Derivatives:
+        """This model's log likelihood and its derivatives, for the same rows with other columns."""
+        raise NotImplementedError(self.model.name)
+
+    @cached_property
+    def cooks_distance(self) -> Floats:
+        """The squared move of the estimates, in standard errors, if one observation were left out."""
+        return self.distance_of(self.scores(), self.design.weights)
+
+    def distance_of(self, scores: Floats, weights: Floats | None) -> Floats:
+        squares = linalg.row_quadratic_forms(scores, self.parameter_covariance) / max(len(scores), 1)
+        return squares if weights is None else squares / weights**2
+
+    @cached_property
+    def slopes(self) -> Floats:
+        """Equations by working columns, with zero for an intercept that the model does not have."""
+        width = len(self.design.columns) - self.first_column
+        own = self.parameters[: width * len(self.equations)].reshape(len(self.equations), width)
+        return np.pad(own, ((0, 0), (self.first_column, 0)))
+
+    @property
+    def origin(self) -> float:
+        """The working columns' linear predictor less that of the user's, where there is no intercept."""
+        return float(self.design.basis.to_original[0] @ self.slopes[0])

@@ -1,0 +1,81 @@
+"""Profile likelihood: the maximum while some combinations of the parameters are held fixed."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from covary.numeric import linalg
+from covary.numeric.arrays import Floats
+from covary.numeric.newton import Derivatives, Optimum
+
+MAX_STEPS = 200
+# The last step's gain is counted too, so the errors left are far below these.
+SETTLED_GAIN = 1e-5
+SETTLED_ROOT = 1e-3
+
+
+class Profile(NamedTuple):
+    parameters: Floats
+    value: float
+    covariance: Floats
+    slopes: Floats  # of the profile, along each held combination
+
+
+def moved(origin: Optimum | Profile, contrasts: Floats, change: Floats) -> Floats:
+    """The best point, by the quadratic approximation, at which the contrasts have changed by so much."""
+    spread = origin.covariance @ contrasts.T
+    point: Floats = origin.parameters + spread @ np.linalg.solve(contrasts @ spread, change)
+    return point
+
+
+def held_maximum(
+    evaluate: Callable[[Floats], Derivatives], start: Floats, contrasts: Floats
+) -> Profile | None:
+    """The maximum over the points at which each row of `contrasts` has its value at `start`."""
+    point, (value, gradient, information) = start, evaluate(start)
+    # Steps in the free directions alone stay accurate where the held ones have next to no information.
+    free = np.linalg.qr(contrasts.T, mode="complete")[0][:, len(contrasts) :]
+    for _ in range(MAX_STEPS):
+        factor, whole = linalg.cholesky(free.T @ information @ free), linalg.cholesky(information)
+        if factor is None or whole is None or not np.isfinite(value):
+            return None
+        step = free @ linalg.solve(factor, gradient @ free)
+        gain = float(gradient @ step) / 2
+        if gain < SETTLED_GAIN:
+            slopes = np.linalg.lstsq(contrasts.T, gradient - information @ step)[0]
+            return Profile(point + step, value + gain, linalg.inverse(whole), slopes)
+        for _ in range(60):
+            if (trial := evaluate(point + step))[0] > value:
+                break
+            step = step / 2
+        else:
+            return None
+        point, (value, gradient, information) = point + step, trial
+    return None
+
+
+def upper_limit(
+    evaluate: Callable[[Floats], Derivatives], peak: Optimum, contrast: Floats, critical: float
+) -> float:
+    """The contrast's value at which the root of twice the fall in log likelihood is `critical`, or NaN."""
+    contrasts = contrast[None]
+    inside = at = estimate = float(contrast @ peak.parameters)
+    outside, trial = np.inf, estimate + critical * np.sqrt(contrast @ peak.covariance @ contrast)
+    last: Optimum | Profile = peak
+    for _ in range(MAX_STEPS):
+        found = held_maximum(evaluate, moved(last, contrasts, np.array([trial - at])), contrasts)
+        if found is None:
+            trial = (at + trial) / 2
+            continue
+        last, at = found, trial
+        root = np.sqrt(2 * max(peak.value - found.value, 0))
+        inside, outside = (at, outside) if root < critical else (inside, at)
+        trial = at + (critical - root) * root / max(-found.slopes[0], 1e-300)
+        if abs(root - critical) < SETTLED_ROOT:
+            return float(trial)
+        if outside - inside < 1e-9 * (inside - estimate):
+            return float(outside)
+        if not inside < trial < min(outside, 2 * inside - estimate if np.isinf(outside) else np.inf):
+            trial = 2 * inside - estimate if np.isinf(outside) else (inside + outside) / 2
+    return np.nan
