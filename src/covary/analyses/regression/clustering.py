@@ -1,11 +1,69 @@
-"""Rows that share a patient or a group."""
+"""Rows that share a patient or a group: which form of a model allows for them."""
+
+from importlib import import_module
 
 from covary.analyses.regression.request import Request
 from covary.errors import CovaryError
 from covary.formula.terms import Formula
-from covary.models.model import Model
+from covary.models.model import Model, Trait
+from covary.models.registry import model_named
+
+# For each model, the module of covary.models.clustered with its mixed form, and that form's name there.
+_MIXED = {
+    "linear": ("linear_mixed", "MODEL"),
+    "logistic": ("generalised", "LOGISTIC"),
+    "poisson": ("generalised", "POISSON"),
+    "negbin": ("overdispersed", "NEGBIN"),
+    "count": ("overdispersed", "COUNT"),
+}
 
 
 def clustered_model(base: Model, formula: Formula, request: Request) -> Model:
     """The model that allows for the formula's random effects or for --cluster."""
-    raise CovaryError(f"{base.title} has no form for clustered rows.")
+    if request.cluster and formula.random:
+        raise CovaryError(
+            "--cluster and ( | ) are two ways to allow for the same thing. Keep --cluster for "
+            "population-averaged estimates, or ( | ) for a mixed model."
+        )
+    if request.correlation and not request.cluster:
+        raise CovaryError("--correlation applies only with --cluster. Add --cluster, or leave it out.")
+    if base.name == "firth":
+        raise CovaryError("Firth's regression has no form for clustered rows. Leave out --model.")
+    if base.name == "conditional":
+        raise CovaryError(
+            "strata() already compares rows within their sets, and has no form with --cluster or ( | ). "
+            "Keep one of them."
+        )
+    for name in {request.cluster, *formula.groups} & {variable.column for variable in formula.response}:
+        raise CovaryError(
+            f"'{name}' is the outcome, so it cannot also group the rows. Name the patient's ID."
+        )
+    return _mixed(base) if formula.random else _population_averaged(base, request)
+
+
+def _mixed(base: Model) -> Model:
+    if base.name not in _MIXED:
+        raise CovaryError(
+            f"covary has no mixed form of {base.title}. Leave out the ( | ), and name its column with "
+            "--cluster."
+        )
+    module, name = _MIXED[base.name]
+    model: Model = getattr(import_module(f"covary.models.clustered.{module}"), name)
+    return model
+
+
+def _population_averaged(base: Model, request: Request) -> Model:
+    if Trait.GLM in base.traits:
+        from covary.models.clustered.gee import gee_model
+
+        # The sandwich allows for overdispersion, so counts need no choice of model.
+        plain = model_named("poisson") if base.name == "count" else base
+        return gee_model(plain, request.correlation != "independence")
+    if request.correlation == "exchangeable":
+        raise CovaryError(
+            f"--correlation exchangeable does not apply to {base.title}, where --cluster keeps the ordinary "
+            "estimates and makes their errors robust. Leave out --correlation."
+        )
+    from covary.models.clustered.robust import robust_model
+
+    return robust_model(base)

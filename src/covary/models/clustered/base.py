@@ -1,0 +1,26 @@
+"""What a clustered model takes from the ordinary one that it extends."""
+
+from covary.errors import CovaryError, listed
+from covary.formula.design import Design
+from covary.models.fit import Fit
+from covary.models.model import Model, Trait
+
+
+def clustered_traits(base: Model) -> frozenset[Trait]:
+    """A likelihood or a check that takes rows as independent no longer applies."""
+    lost = {Trait.GLM, Trait.LEAST_SQUARES, Trait.FIXED_VARIANCE, Trait.LIKELIHOOD}
+    return base.traits - lost | {Trait.CLUSTERED}
+
+
+def independent_fit(base: Model, design: Design) -> Fit:
+    """The fit that takes rows as independent. Where it has no finite estimate, no clustered one has."""
+    fit = base.fit(design, None)
+    if fit.model.name == "firth":
+        from covary.models.separation import separating_terms
+
+        raise CovaryError(
+            f"The outcome is separated by {listed(separating_terms(design)) or 'the predictors'}: for some "
+            "values it always or never occurs, so the odds ratio is infinite, and Firth's remedy has no form "
+            "for clustered rows. Merge rare levels, or leave that predictor out."
+        )
+    return fit

@@ -1,0 +1,164 @@
+"""Generalised estimating equations. An exchangeable correlation needs only each cluster's sums."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from covary.errors import CovaryError
+from covary.formula.design import Block, Design
+from covary.formula.outcome import OutcomeKind
+from covary.formula.terms import Variable
+from covary.models.clustered.base import clustered_traits, independent_fit
+from covary.models.clustered.mixed import observed
+from covary.models.clustered.sandwich import Clusters, SandwichFit, clusters_of, sandwich_of
+from covary.models.fit import Fit
+from covary.models.linear import LinearFit
+from covary.models.model import Model
+from covary.models.rowwise import RowwiseFit
+from covary.numeric import linalg, weighted
+from covary.numeric.arrays import Array, Floats, Integers
+
+MOST_STEPS = 200
+UNDAMPED_STEPS = 15
+SETTLED = 1e-7
+LARGEST_CORRELATION = 0.9999
+# A negative correlation may not make a row of the largest cluster count for more than this many typical ones.
+LARGEST_ADVANTAGE = 3
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GeeFit(SandwichFit):
+    topic = "gee"
+
+    correlation: float | None  # None under working independence
+
+    def mean(self, predictor: Floats) -> Floats:
+        return self.independent.mean(predictor)
+
+    def mean_slope(self, predictor: Floats) -> Floats:
+        return self.independent.mean_slope(predictor)
+
+    @cached_property
+    def fitted(self) -> Floats:
+        return self.mean(self.design.per_row(lambda block: block.predictor(self.parameters)))
+
+    @cached_property
+    def residuals(self) -> Floats:
+        return observed(self.design) - self.fitted
+
+    @cached_property
+    def residual_variance(self) -> float:
+        design = self.design
+        return weighted.total(self.residuals**2, design.weights) / (design.n - len(self.parameters))
+
+    def new_row_variance(self, values: Mapping[Variable, Array], rows: Integers) -> Floats:
+        return np.full(len(rows), self.residual_variance)
+
+    def row_values(self) -> dict[str, Floats]:
+        return {"fitted": self.fitted, "residual": self.residuals}
+
+    def statistics(self, confidence: float) -> dict[str, Any]:
+        design, values = self.design, super().statistics(confidence) | {"correlation": self.correlation}
+        if design.outcome.kind is not OutcomeKind.CONTINUOUS:
+            return values
+        total = weighted.standard_deviation(design.outcome.values, design.weights) ** 2 * (design.n - 1)
+        left = weighted.total(self.residuals**2, design.weights) / total
+        return values | {"sigma": math.sqrt(self.residual_variance), "r_squared": max(1 - left, 0)}
+
+
+class Standardised(NamedTuple):
+    """The working columns and, last, the residuals, each over its row's SD."""
+
+    columns: Floats
+    gram: Floats
+    sums: Floats  # by cluster
+
+
+def _standardised(independent: RowwiseFit, parameters: Floats, clusters: Clusters) -> Standardised:
+    design = independent.design
+    columns = np.empty((len(parameters) + 1, design.n_rows))
+
+    def of_block(block: Block) -> tuple[Floats]:
+        own = columns[:, block.rows]
+        with np.errstate(all="ignore"):
+            score, information = independent.score_and_information(block.predictor(parameters), block.outcome)
+            root = np.sqrt(np.maximum(information, 1e-300))
+            np.multiply(block.x, root, out=own[:-1])
+            np.divide(score, root, out=own[-1])
+            return (block.weighted(own) @ own.T,)
+
+    (gram,) = design.sum(of_block)
+    return Standardised(columns, gram, clusters.totals(columns, design.weights))
+
+
+def _correlation(found: Standardised, sizes: Floats) -> float:
+    """The mean product of two residuals of one cluster, over their mean square."""
+    pairs, squares, largest = sizes @ (sizes - 1), found.gram[-1, -1], sizes.max()
+    if not pairs:
+        return 0.0
+    estimate = (found.sums[-1] @ found.sums[-1] - squares) / pairs / (squares / sizes.sum())
+    room = LARGEST_ADVANTAGE * (largest - 1) - (sizes.mean() - 1)
+    return float(np.clip(estimate, LARGEST_CORRELATION * (1 - LARGEST_ADVANTAGE) / room, LARGEST_CORRELATION))
+
+
+def _fit(model: Model, base: Model, is_exchangeable: bool, design: Design) -> GeeFit:
+    clusters = clusters_of(design)
+    independent = independent_fit(base, design)
+    assert isinstance(independent, RowwiseFit)
+    if isinstance(independent, LinearFit) and independent.is_exact:
+        raise CovaryError(
+            "The predictors reproduce the outcome exactly. Leave out any that it is computed from."
+        )
+    parameters, sizes, correlation = independent.slopes, clusters.sums(design.weights), 0.0
+    for count in range(MOST_STEPS):
+        found = _standardised(independent, parameters, clusters)
+        with np.errstate(all="ignore"):
+            # Half steps calm the swings between estimates and correlation that small samples can have.
+            pace = 1 if count < UNDAMPED_STEPS else 0.5
+            correlation += pace * (_correlation(found, sizes) * is_exchangeable - correlation)
+            # Taking this share of its cluster's mean from each row leaves the rows uncorrelated.
+            share = 1 - np.sqrt((1 - correlation) / (1 + (sizes - 1) * correlation))
+            gram = found.gram - (found.sums * (share * (2 - share) / sizes)) @ found.sums.T
+        lower = linalg.cholesky(gram[:-1, :-1])
+        if lower is None:
+            break
+        step, dispersion = linalg.solve(lower, gram[:-1, -1]), gram[-1, -1] / (design.n - len(parameters))
+        parameters = parameters + pace * step
+        if step @ gram[:-1, -1] > SETTLED**2 * found.gram[-1, -1]:
+            continue
+        rows, bread = found.columns, linalg.inverse(lower)
+        for column, taken in zip(rows, found.sums * (share / sizes), strict=True):
+            column -= taken[clusters.codes]
+        if design.weights is not None:
+            rows *= np.sqrt(design.weights)
+        scores = clusters.totals(rows[:-1], rows[-1] - step @ rows[:-1])
+        sandwich = sandwich_of(rows[:-1], scores, clusters, bread, dispersion)
+        return GeeFit(
+            model=model,
+            design=design,
+            parameters=parameters,
+            parameter_covariance=sandwich.covariance,
+            df_residual=clusters.count - 1,
+            clusters=clusters,
+            sandwich=sandwich,
+            working_covariance=dispersion * bread,
+            independent=independent,
+            correlation=correlation if is_exchangeable else None,
+        )
+    raise CovaryError(
+        "The estimating equations have no stable solution with an exchangeable correlation. Add "
+        "--correlation independence, whose errors allow for the clustering too."
+    )
+
+
+def gee_model(base: Model, is_exchangeable: bool) -> Model:
+    def fit(design: Design, related: Fit | None) -> Fit:
+        return _fit(model, base, is_exchangeable, design)
+
+    title = f"population-averaged {base.title} (GEE)"
+    model = replace(base, name=f"{base.name}-gee", title=title, traits=clustered_traits(base), fit=fit)
+    return model

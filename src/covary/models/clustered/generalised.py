@@ -1,0 +1,204 @@
+"""Logistic, Poisson and negative binomial mixed models, by maximum likelihood."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from covary.errors import CovaryError
+from covary.formula.design import Design
+from covary.formula.outcome import OutcomeKind
+from covary.models import logistic, poisson
+from covary.models.clustered.base import clustered_traits, independent_fit
+from covary.models.clustered.conditional import Conditional, Marginal
+from covary.models.clustered.laplace import Laplace, Mode, by_laplace
+from covary.models.clustered.levels import is_constant_within, levels_of
+from covary.models.clustered.mixed import MixedFit, Uncertainty, refuse_saturated, snapped, starting_theta
+from covary.models.clustered.quadrature import by_quadrature
+from covary.models.clustered.search import DIFFERENCE, covariance_of
+from covary.models.clustered.system import structure_of
+from covary.models.dispersion import Dispersion, dispersion_of
+from covary.models.fit import Fit
+from covary.models.model import Model, Trait
+from covary.numeric import linalg, weighted
+from covary.numeric.arrays import Floats
+
+FEW_CLUSTERS = 50
+LARGE_SD = 5
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GeneralisedMixedFit(MixedFit):
+    conditional: Conditional
+    n_points: int  # of the quadrature; one is Laplace's approximation
+    has_size: bool = False  # the negative binomial's theta was estimated, if only as infinite
+
+    @property
+    def n_parameters(self) -> int:
+        return super().n_parameters + self.has_size
+
+    @property
+    def is_binary(self) -> bool:
+        return self.conditional.kind is OutcomeKind.BINARY
+
+    @property
+    def statistic_name(self) -> str:
+        return "z" if self.uncertainty is None else "t"
+
+    def mean(self, predictor: Floats) -> Floats:
+        return np.asarray(special.expit(predictor)) if self.is_binary else np.exp(predictor)
+
+    def mean_slope(self, predictor: Floats) -> Floats:
+        return self.mean(predictor) * (self.mean(-predictor) if self.is_binary else 1)
+
+    @property
+    def residual_variance(self) -> float:
+        """The logistic distribution's, or for counts Nakagawa's log-normal approximation."""
+        if self.is_binary:
+            return math.pi**2 / 3
+        return math.log1p(
+            1 / weighted.mean(self.design.outcome.values, self.design.weights) + 1 / self.conditional.size
+        )
+
+    @cached_property
+    def mode(self) -> Mode:
+        mode = Laplace(self.design, self.structure, self.conditional).mode(
+            np.append(self.parameters, self.theta)
+        )
+        if mode is None:
+            raise CovaryError("The random effects cannot be estimated. Check for extreme values.")
+        return mode
+
+    @cached_property
+    def modes(self) -> Floats:
+        return self.mode.u
+
+    @cached_property
+    def dispersion(self) -> Dispersion | None:
+        """Of the rows about their own clusters' means."""
+        design, trials, fitted = self.design, self.design.outcome.trials, self.fitted
+        if not self.is_binary:
+            extra = fitted / self.conditional.size
+            residuals, variances, skews = self.residuals, fitted * (1 + extra), 1 + 2 * extra
+        elif trials is not None:
+            residuals, variances, skews = (
+                self.residuals * trials,
+                trials * fitted * (1 - fitted),
+                1 - 2 * fitted,
+            )
+        else:
+            return None
+        information = self.mode.information / (1 if design.weights is None else design.weights)
+        return dispersion_of(
+            design, residuals, variances, skews, information * self.mode.factor.row_variances()
+        )
+
+    def statistics(self, confidence: float) -> dict[str, Any]:
+        values = super().statistics(confidence) | {"quadrature_points": self.n_points}
+        return values | {"theta": self.conditional.size} if self.has_size else values
+
+
+def maximised(laplace: Laplace, start: Floats) -> Marginal:
+    design, levels = laplace.design, laplace.structure.levels
+    scales = _scales(laplace)
+    if len(levels) == 1 and levels[0].is_intercept:
+        marginal = by_quadrature(design, levels[0], laplace.conditional, start, scales)
+    else:
+        marginal = by_laplace(laplace, start, scales)
+    return marginal._replace(value=marginal.value + laplace.conditional.family.constant(design))
+
+
+def _scales(laplace: Laplace) -> Floats:
+    """Each coefficient's root mean square effect on the predictor, and then ones for theta."""
+    sizes = np.sqrt(np.einsum("ij,ij->i", laplace.x, laplace.x) / laplace.design.n_rows)
+    return np.append(sizes, np.ones_like(laplace.structure.unit_theta))
+
+
+def fit_at(model: Model, laplace: Laplace, marginal: Marginal) -> GeneralisedMixedFit:
+    (parameters, information, is_reached), width = marginal.summit, len(laplace.x)
+    if not is_reached or linalg.cholesky(information[:width, :width]) is None:
+        raise _no_estimate(laplace, parameters[width:])
+    covariance = covariance_of(information, _scales(laplace))
+    fit = GeneralisedMixedFit(
+        model=model,
+        design=laplace.design,
+        parameters=parameters[:width],
+        parameter_covariance=covariance[:width, :width],
+        log_likelihood=marginal.value,
+        structure=laplace.structure,
+        theta=snapped(parameters[width:]),
+        conditional=laplace.conditional,
+        n_points=marginal.n_points,
+    )
+    fewest = min(level.n_groups for level in laplace.structure.levels)
+    return (
+        fit if fewest >= FEW_CLUSTERS else _for_few_clusters(fit, laplace, covariance[width:, width:], fewest)
+    )
+
+
+def _for_few_clusters(
+    fit: GeneralisedMixedFit, laplace: Laplace, of_theta: Floats, fewest: int
+) -> GeneralisedMixedFit:
+    """Maximum likelihood understates variances, and takes them as known. This borrows both cures from REML.
+
+    The coefficients' covariance grows by what one Newton step towards the restricted likelihood would add,
+    and tests get Satterthwaite's df.
+    """
+    steps = DIFFERENCE * np.eye(len(fit.theta))
+    thetas = fit.theta + np.concatenate([steps[:1] * 0, steps, -steps])
+    here, *around = np.linalg.inv(laplace.known_theta_information(fit.mode, thetas))
+    slopes = np.subtract(around[: len(steps)], around[len(steps) :]) / (2 * DIFFERENCE)
+    shift = of_theta @ np.trace(np.linalg.solve(here, slopes), axis1=1, axis2=2) / 2
+    # A variance that the data hardly determine must not be thrown far.
+    shift *= min(1, float(np.linalg.norm(fit.theta)) / 2 / max(float(np.linalg.norm(shift)), 1e-300))
+    moved = np.linalg.inv(laplace.known_theta_information(fit.mode, fit.theta + shift[None]))[0]
+    lower = np.linalg.cholesky(here)
+    growths, axes = np.linalg.eigh(np.linalg.solve(lower, np.linalg.solve(lower, moved - here).T))
+    added = lower @ axes * np.sqrt(np.maximum(growths, 0))
+    growth = 1 + max(growths.max(), 0)
+    uncertainty = Uncertainty(slopes * growth, of_theta * growth, np.inf, max(fewest - len(here), 1))
+    return replace(
+        fit, parameter_covariance=fit.parameter_covariance + added @ added.T, uncertainty=uncertainty
+    )
+
+
+def _no_estimate(laplace: Laplace, theta: Floats) -> CovaryError:
+    level, outcome = laplace.structure.levels[0], laplace.design.outcome
+    if not np.abs(theta).max() > LARGE_SD:
+        return CovaryError(
+            "The mixed model did not converge. Use fewer random effects, or --cluster in their place."
+        )
+    is_constant = is_constant_within(outcome.values, level.codes, level.n_groups)
+    return CovaryError(
+        f"The variance between values of '{level.name}' runs to infinity, and the within-cluster ratios with "
+        f"it: within each, '{outcome.column.name}' is "
+        f"{'always the same' if is_constant else 'nearly always the same, or foretold by the predictors'}. "
+        "Use --cluster in place of the ( | )."
+    )
+
+
+def prepared(base: Model, design: Design, related: Fit | None) -> tuple[Laplace, Floats]:
+    """The problem, and where its search starts."""
+    structure = structure_of(levels_of(design))
+    laplace = Laplace(design, structure, Conditional(base.outcome))
+    refuse_saturated(design, structure.levels, laplace.x)
+    return laplace, np.append(
+        independent_fit(base, design).parameters, starting_theta(structure, design, related)
+    )
+
+
+def _mixed(base: Model, title: str) -> Model:
+    def fit(design: Design, related: Fit | None) -> GeneralisedMixedFit:
+        laplace, start = prepared(base, design, related)
+        return fit_at(model, laplace, maximised(laplace, start))
+
+    traits = clustered_traits(base) | {Trait.LIKELIHOOD}
+    model = replace(base, name=f"{base.name}-mixed", title=title, traits=traits, fit=fit)
+    return model
+
+
+LOGISTIC = _mixed(logistic.MODEL, "mixed-effects logistic regression")
+POISSON = _mixed(poisson.MODEL, "mixed-effects Poisson regression")

@@ -1,0 +1,134 @@
+"""The likelihood of any random effects, by Laplace's approximation at their joint mode."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from covary.formula.design import Design
+from covary.models.clustered.conditional import LARGEST_SD, Conditional, Marginal
+from covary.models.clustered.search import Point, climb
+from covary.models.clustered.system import Factor, Products, Structure
+from covary.numeric.arrays import Floats
+
+MOST_STEPS = 100
+SETTLED = 1e-9
+LONGEST_STEP = 5  # in a row's linear predictor
+DIFFERENCE = 1e-4
+# The first search uses a cheap stand-in for the information, and is cut short where that steers badly.
+ROUGH_STEPS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Mode:
+    """The likeliest random effects for given parameters, with each row's derivatives there."""
+
+    parameters: Floats
+    u: Floats
+    predictor: Floats
+    scores: Floats
+    information: Floats
+    products: Products
+    factor: Factor
+    value: float
+
+
+@dataclass(frozen=True, eq=False)
+class Laplace:
+    design: Design
+    structure: Structure
+    conditional: Conditional
+
+    @cached_property
+    def x(self) -> Floats:
+        return self.design.matrix()
+
+    def _derivatives(self, predictor: Floats) -> tuple[Floats, Floats, Floats]:
+        with np.errstate(all="ignore"):  # A step that overflows is rejected by its value.
+            return self.conditional.derivatives(predictor, self.design.outcome, self.design.weights)
+
+    def mode(self, parameters: Floats, start: Floats | None = None) -> Mode | None:
+        structure, theta = self.structure, parameters[len(self.x) :]
+        fixed = parameters[: len(self.x)] @ self.x + (0 if self.design.offset is None else self.design.offset)
+        u = np.zeros(structure.places[-1].stop) if start is None else start
+        random = structure.spread(theta, u)
+        values, scores, information = self._derivatives(fixed + random)
+        for _ in range(MOST_STEPS):
+            value = values.sum() - u @ u / 2
+            if not (np.isfinite(value) and information.max() < 1e14):
+                return None
+            products = structure.products(information)
+            factor = products.factor(theta)
+            step = factor.solve(structure.sums(scores + information * random)) - u
+            if np.abs(step).max() < SETTLED * (1 + np.sqrt(information.max())):
+                value -= factor.log_determinant / 2
+                return Mode(parameters, u, fixed + random, scores, information, products, factor, value)
+            moved = structure.spread(theta, step)
+            for share in LONGEST_STEP / max(np.abs(moved).max(), LONGEST_STEP) / 2 ** np.arange(20):
+                values, scores, information = self._derivatives(fixed + random + share * moved)
+                if values.sum() - np.sum((u + share * step) ** 2) / 2 >= value - 1e-12 * (abs(value) + 1):
+                    break
+            u, random = u + share * step, random + share * moved
+        return None
+
+    def gradient(self, mode: Mode) -> Floats:
+        """The determinant depends on the parameters directly, and through the rows' information."""
+        structure, theta = self.structure, mode.parameters[len(self.x) :]
+        above, below = (self._derivatives(mode.predictor + shift)[2] for shift in (DIFFERENCE, -DIFFERENCE))
+        pulls = -mode.factor.row_variances() * (above - below) / (4 * DIFFERENCE)
+        # The mode moves too. This one solution carries that movement to every parameter.
+        adjoint = mode.factor.solve(structure.sums(pulls))
+        rows = mode.scores + pulls - mode.information * structure.spread(theta, adjoint)
+        direct = [
+            (level.sums(rows) @ u.T + level.sums(mode.scores) @ v.T)[level.triangle]
+            for level, u, v in zip(
+                structure.levels, structure.split(mode.u), structure.split(adjoint), strict=True
+            )
+        ]
+        determinant = [
+            mode.products.factor(theta + step).log_determinant
+            - mode.products.factor(theta - step).log_determinant
+            for step in DIFFERENCE * np.eye(len(theta))
+        ]
+        return np.append(self.x @ rows, np.concatenate(direct) - np.array(determinant) / (4 * DIFFERENCE))
+
+    def known_theta_information(self, mode: Mode, thetas: Floats) -> Floats:
+        """The information on the coefficients, at the mode's weights, for each row of `thetas`."""
+        heavy = self.x * mode.information
+        with_z = np.array([self.structure.sums(column) for column in heavy])
+        reduced = (mode.products.factor(theta).reduced(with_z) for theta in thetas)
+        information: Floats = heavy @ self.x.T - np.array([part @ part.T for part in reduced])
+        return information
+
+    def information(self, mode: Mode, gradient: Floats, scales: Floats, first: int) -> Floats:
+        """By differences from the `first` parameter on. The cheaper part before it is near enough to steer."""
+        information = np.zeros((len(scales), len(scales)))
+        width = len(self.x)
+        information[:width, :width] = self.known_theta_information(mode, mode.parameters[None, width:])[0]
+        for place, step in list(enumerate(np.diag(DIFFERENCE / 10 / scales)))[first:]:
+            moved = self.mode(mode.parameters + step, mode.u)
+            slope = np.nan if moved is None else (gradient - self.gradient(moved)) / step[place]
+            information[place] = information[:, place] = slope
+        return information
+
+
+def by_laplace(laplace: Laplace, start: Floats, scales: Floats) -> Marginal:
+    width, latest = len(laplace.x), None
+
+    def evaluate(parameters: Floats, first: int) -> Point:
+        mode = laplace.mode(parameters, latest)
+
+        def derivatives() -> tuple[Floats, Floats]:
+            nonlocal latest
+            assert mode is not None
+            latest, gradient = mode.u, laplace.gradient(mode)
+            return gradient, laplace.information(mode, gradient, scales, first)
+
+        return -np.inf if mode is None else mode.value, derivatives
+
+    def is_lost(parameters: Floats) -> bool:
+        return not np.abs(parameters[width:]).max() < LARGEST_SD
+
+    near = climb(lambda parameters: evaluate(parameters, width), start, scales, is_lost, ROUGH_STEPS)
+    summit = climb(lambda parameters: evaluate(parameters, 0), near.parameters, scales, is_lost)
+    return Marginal(summit, evaluate(summit.parameters, 0)[0], 1)

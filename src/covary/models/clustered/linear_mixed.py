@@ -1,0 +1,188 @@
+"""Linear mixed models by REML. The coefficients and the residual variance are profiled out."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from covary.errors import CovaryError
+from covary.formula.design import Design
+from covary.formula.layout import fill
+from covary.formula.outcome import OutcomeKind
+from covary.formula.terms import Variable
+from covary.models.clustered.levels import is_constant_within, levels_of
+from covary.models.clustered.mixed import MixedFit, Uncertainty, refuse_saturated, snapped, starting_theta
+from covary.models.clustered.search import Point, climb, covariance_of, differences
+from covary.models.clustered.system import Factor, Products, structure_of
+from covary.models.fit import Fit
+from covary.models.model import Effect, Model, Trait
+from covary.numeric import linalg
+from covary.numeric.arrays import Array, Floats, Integers
+
+# With random effects this many times the residual SD, rounding swamps the residual variance.
+LARGEST_THETA = 2e4
+
+
+class Solution(NamedTuple):
+    log_likelihood: float
+    coefficients: Floats
+    covariance: Floats
+    variance: float
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Cross-products of the working columns and, last, the residuals of least squares."""
+
+    gram: Floats
+    with_z: Floats
+    products: Products
+    df: int
+
+    def solution(self, theta: Floats) -> Solution:
+        factor = self.products.factor(theta)
+        reduced = factor.reduced(self.with_z)
+        lower = linalg.cholesky(self.gram - reduced @ reduced.T)
+        if lower is None:
+            return Solution(-math.inf, self.gram[0, 1:] * np.nan, self.gram[1:, 1:] * np.nan, math.nan)
+        fixed, variance = lower[:-1, :-1], lower[-1, -1] ** 2 / self.df
+        inverse = linalg.inverse(fixed)
+        determinants = factor.log_determinant + 2 * np.log(fixed.diagonal()).sum()
+        value = -(determinants + self.df * (1 + math.log(2 * math.pi * variance))) / 2
+        return Solution(value, inverse @ (fixed @ lower[-1, :-1]), variance * inverse, variance)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LinearMixedFit(MixedFit):
+    @property
+    def n_parameters(self) -> int:
+        return super().n_parameters + 1
+
+    @property
+    def residual_variance(self) -> float:
+        return self.sigma**2
+
+    @cached_property
+    def factor(self) -> Factor:
+        return self.structure.products(self.design.weights).factor(self.theta)
+
+    @cached_property
+    def modes(self) -> Floats:
+        left, weights = self.design.outcome.values - self.fixed_predictor, self.design.weights
+        return self.factor.solve(self.structure.sums(left if weights is None else left * weights))
+
+    @cached_property
+    def standardised_residuals(self) -> Floats:
+        """A small cluster's residuals are shrunk more than a large one's, which this undoes."""
+        return self.residuals / (self.sigma * np.sqrt(np.maximum(1 - self.factor.row_variances(), 1e-12)))
+
+    def row_values(self) -> dict[str, Floats]:
+        return super().row_values() | {"standardised_residual": self.standardised_residuals}
+
+    def new_row_variance(self, values: Mapping[Variable, Array], rows: Integers) -> Floats:
+        """In a new cluster, whose random effects are unknown."""
+        variances = np.full(len(rows), self.sigma**2)
+        for component in self.components:
+            z = np.empty((component.level.width, len(rows)))
+            fill(z, component.level.columns, values, rows, [0] * len(z))
+            variances += linalg.row_quadratic_forms(z, component.covariance)
+        return variances
+
+    def statistics(self, confidence: float) -> dict[str, Any]:
+        return super().statistics(confidence) | {"sigma": self.sigma}
+
+
+def fit_linear_mixed(design: Design, related: Fit | None = None) -> LinearMixedFit:
+    structure = structure_of(levels_of(design))
+    columns = design.matrix(spare=1)
+    refuse_saturated(design, structure.levels, columns[:-1])
+    columns[-1] = design.outcome.values if design.offset is None else design.outcome.values - design.offset
+    # Taking out least squares first keeps the digits that a large mean or a close fit would cost.
+    heavy = columns if design.weights is None else columns * design.weights
+    gram = heavy @ columns.T
+    lower = linalg.cholesky(gram[:-1, :-1])
+    if lower is None:
+        raise CovaryError("The predictors overlap too closely to tell apart. Leave some out.")
+    ordinary = linalg.solve(lower, gram[:-1, -1])
+    columns[-1] -= ordinary @ columns[:-1]
+    if design.weights is not None:
+        heavy[-1] = columns[-1] * design.weights
+    squares = gram[-1, -1]
+    gram[-1] = gram[:, -1] = columns @ heavy[-1]
+    if gram[-1, -1] < 1e-26 * squares:
+        raise CovaryError(
+            "The predictors reproduce the outcome exactly. Leave out any that it is computed from."
+        )
+    with_z = np.array([structure.sums(column) for column in heavy])
+    problem = Problem(gram, with_z, structure.products(design.weights), design.n - len(ordinary))
+
+    # The search runs on asinh(theta): like theta near zero, and like its logarithm far from it.
+    def at(place: Floats) -> tuple[float, Floats]:
+        solution = problem.solution(np.sinh(place))
+        return solution.log_likelihood, solution.covariance
+
+    slopes: list[Floats] = []
+
+    def evaluate(place: Floats) -> Point:
+        def derivatives() -> tuple[Floats, Floats]:
+            with np.errstate(invalid="ignore"):
+                gradient, information, of_covariance = differences(at, place, value)
+            slopes.append(of_covariance)
+            return gradient, information
+
+        value = at(place)[0]
+        return value, derivatives
+
+    def is_lost(place: Floats) -> bool:
+        return bool(np.abs(place).max() > math.asinh(LARGEST_THETA))
+
+    start = np.arcsinh(starting_theta(structure, design, related))
+    summit = climb(evaluate, start, np.ones(len(start)), is_lost)
+    if not summit.is_reached:
+        raise _no_estimate(design, problem, np.abs(summit.parameters).max() > math.asinh(LARGEST_THETA / 20))
+    theta = snapped(np.sinh(summit.parameters))
+    solution = problem.solution(theta)
+    uncertainty = Uncertainty(slopes[-1], covariance_of(summit.information, np.ones(len(start))), problem.df)
+    return LinearMixedFit(
+        model=MODEL,
+        design=design,
+        parameters=ordinary + solution.coefficients,
+        parameter_covariance=solution.covariance,
+        # REML depends on the columns' scale, so it is given for the user's own.
+        log_likelihood=solution.log_likelihood - np.linalg.slogdet(design.basis.to_working)[1],
+        df_residual=problem.df,
+        structure=structure,
+        theta=theta,
+        sigma=math.sqrt(solution.variance),
+        uncertainty=uncertainty,
+    )
+
+
+def _no_estimate(design: Design, problem: Problem, is_running: bool) -> CovaryError:
+    level, outcome = problem.products.structure.levels[0], design.outcome.column.name
+    if is_constant_within(design.outcome.values, level.codes, level.n_groups):
+        return CovaryError(
+            f"'{outcome}' is the same in all the rows of each {level.name}, so a mixed model has nothing to "
+            f"work with. Leave out the ( | ) and use --average-by or --cluster with '{level.name}'."
+        )
+    if is_running:
+        return CovaryError(
+            f"The model reproduces '{outcome}' almost exactly within each {level.name}, so the residual "
+            "variance is zero. Use fewer random effects, or --cluster in place of the ( | )."
+        )
+    return CovaryError(
+        "The mixed model did not converge. Use fewer random slopes, or --cluster in their place."
+    )
+
+
+MODEL = Model(
+    "linear-mixed",
+    "linear mixed-effects regression",
+    OutcomeKind.CONTINUOUS,
+    Effect.DIFFERENCE,
+    frozenset({Trait.CLUSTERED, Trait.OFFSET, Trait.WEIGHTS}),
+    fit_linear_mixed,
+)

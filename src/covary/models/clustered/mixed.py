@@ -1,0 +1,199 @@
+"""What every mixed model has: variance components, and degrees of freedom that allow for estimating them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from covary.errors import CovaryError
+from covary.formula.design import Design
+from covary.models.clustered.levels import Level
+from covary.models.clustered.system import Structure
+from covary.models.fit import Fit, RandomEffect, Test
+from covary.numeric import linalg, weighted
+from covary.numeric.arrays import Floats
+
+ZERO = 1e-4  # An entry of Λ below this is zero, but for the search's last step.
+
+
+class Component(NamedTuple):
+    """One level's random effects, in the user's units."""
+
+    level: Level
+    covariance: Floats
+    variance: float  # that they add to a row, on average
+    is_singular: bool  # some variance is zero, or some correlation is perfect
+
+    @property
+    def sds(self) -> Floats:
+        return np.sqrt(self.covariance.diagonal())
+
+    def correlation(self, one: int, other: int) -> float:
+        product = self.sds[one] * self.sds[other]
+        return float(np.clip(self.covariance[one, other] / product, -1, 1)) if product else np.nan
+
+
+class Uncertainty(NamedTuple):
+    """How far the coefficients' covariance is itself an estimate."""
+
+    slopes: Floats  # of that covariance, by each variance parameter
+    covariance: Floats  # of the variance parameters
+    most_df: float  # with those parameters known
+    least_df: float = 0
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MixedFit(Fit):
+    """`parameters` are the fixed coefficients alone."""
+
+    topic = "mixed"
+
+    structure: Structure
+    theta: Floats
+    sigma: float = 1  # the unit of `theta`
+    uncertainty: Uncertainty | None = None  # None for a normal reference
+
+    @property
+    def n_parameters(self) -> int:
+        return len(self.parameters) + len(self.theta)
+
+    @property
+    def residual_variance(self) -> float:
+        """On the scale of the linear predictor."""
+        raise NotImplementedError(self.model.name)
+
+    @cached_property
+    def modes(self) -> Floats:
+        """The likeliest u, given the data."""
+        raise NotImplementedError(self.model.name)
+
+    @cached_property
+    def components(self) -> list[Component]:
+        """In the formula's order."""
+        components = {}
+        for level, root in zip(self.structure.levels, self.structure.roots(self.theta), strict=True):
+            half = self.sigma * level.to_user @ root
+            variance = float(np.sum((self.sigma * root) ** 2))
+            components[level.part] = Component(level, half @ half.T, variance, not root.diagonal().all())
+        return [components[part] for part in self.design.formula.random]
+
+    def predicted_effects(self, level: Level) -> Floats:
+        """The user's columns by groups."""
+        place = self.structure.levels.index(level)
+        return (
+            level.to_user @ self.structure.roots(self.theta)[place] @ self.structure.split(self.modes)[place]
+        )
+
+    @cached_property
+    def fixed_predictor(self) -> Floats:
+        return self.design.per_row(lambda block: block.predictor(self.parameters))
+
+    @cached_property
+    def predictor(self) -> Floats:
+        """With each row's own random effects."""
+        return self.fixed_predictor + self.structure.spread(self.theta, self.modes)
+
+    @cached_property
+    def fitted(self) -> Floats:
+        return self.mean(self.predictor)
+
+    @cached_property
+    def residuals(self) -> Floats:
+        return observed(self.design) - self.fitted
+
+    def row_values(self) -> dict[str, Floats]:
+        return {
+            "fitted": self.fitted,
+            "residual": self.residuals,
+            "fitted_fixed": self.mean(self.fixed_predictor),
+        }
+
+    def random_effects(self) -> list[RandomEffect]:
+        encodings = self.design.encodings
+        return [
+            RandomEffect(
+                part.level.name, " ".join(filter(None, [column.term.name, column.level(encodings)])), sd
+            )
+            for part in self.components
+            for column, sd in zip(part.level.columns, part.sds.tolist(), strict=True)
+        ]
+
+    def contrast_df(self, contrasts: Floats) -> Floats:
+        """Satterthwaite's: twice the square of a variance, over the variance of its estimate."""
+        if self.uncertainty is None:
+            return super().contrast_df(contrasts)
+        slopes, covariance, most, least = self.uncertainty
+        variances = linalg.row_quadratic_forms(contrasts.T, self.parameter_covariance)
+        shares = np.array([linalg.row_quadratic_forms(contrasts.T, slope) for slope in slopes])
+        shares /= np.where(variances > 0, variances, 1)
+        return np.maximum(1 / (linalg.row_quadratic_forms(shares, covariance) / 2 + 1 / most), least)
+
+    def joint_df(self, contrasts: Floats) -> float:
+        """Fai and Cornelius's: the F that has the mean of the uncorrelated contrasts' mean squared t."""
+        if self.uncertainty is None:
+            return self.df_residual
+        axes = np.linalg.eigh(contrasts @ self.parameter_covariance @ contrasts.T)[1]
+        dfs = self.contrast_df(axes.T @ contrasts)
+        if np.ptp(dfs) < 1e-8:
+            return float(dfs[0])
+        if dfs.min() <= 2:
+            return 2.0
+        mean = float(np.sum(dfs / (dfs - 2)))
+        return 2 * mean / (mean - len(dfs))
+
+    @cached_property
+    def overall_test(self) -> Test | None:
+        slopes = self.places(list(self.design.term_columns))
+        return self.test(slopes) if slopes else None
+
+    def statistics(self, confidence: float) -> dict[str, Any]:
+        design = self.design
+        explained = self.fixed_predictor if design.offset is None else self.fixed_predictor - design.offset
+        fixed = weighted.standard_deviation(explained, design.weights) ** 2 * bool(design.term_columns)
+        random = sum(component.variance for component in self.components)
+        total = fixed + random + self.residual_variance
+        return super().statistics(confidence) | {
+            "icc": random / (random + self.residual_variance),
+            "r_squared_marginal": fixed / total,
+            "r_squared_conditional": (fixed + random) / total,
+        }
+
+
+def observed(design: Design) -> Floats:
+    """The outcome, on the scale of `Fit.mean`."""
+    outcome = design.outcome
+    values: Floats = outcome.values if outcome.trials is None else outcome.values / outcome.trials
+    return values
+
+
+def starting_theta(structure: Structure, design: Design, related: Fit | None) -> Floats:
+    """A related fit's variances, unless one is zero: from there a search might find another maximum."""
+    if (
+        isinstance(related, MixedFit)
+        and related.design.outcome is design.outcome
+        and related.design.formula.random == design.formula.random
+        and related.theta.all()
+    ):
+        return related.theta
+    return 0.7 * structure.unit_theta
+
+
+def snapped(theta: Floats) -> Floats:
+    return np.where(np.abs(theta) < ZERO, 0, theta)
+
+
+def refuse_saturated(design: Design, levels: Sequence[Level], x: Floats) -> None:
+    """Where the predictors can give every group its own mean, nothing is left to vary at random."""
+    for level in levels:
+        if level.n_groups > len(x):
+            continue
+        sums = np.array([level.sums(column)[0] for column in x])
+        explained = np.sum(sums * np.linalg.lstsq(x @ x.T, sums)[0])
+        if explained > (1 - 1e-8) * (level.z[0] @ level.z[0]):
+            raise CovaryError(
+                f"The predictors already account for every difference between the {level.n_groups:,} values "
+                f"of '{level.name}', so their variance cannot be estimated. Use fewer predictors that are "
+                f"constant within '{level.name}', or leave out its ( | )."
+            )

@@ -1,0 +1,118 @@
+"""The likelihood of a single random intercept, by adaptive Gauss-Hermite quadrature."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.polynomial.hermite_e import hermegauss
+
+from covary.execute.pool import sum_parallel
+from covary.formula.design import Design
+from covary.models.clustered.conditional import LARGEST_SD, Conditional, Marginal
+from covary.models.clustered.levels import Level
+from covary.models.clustered.search import Point, climb
+from covary.numeric.arrays import Floats, Integers
+
+POINTS = (11, 25, 61, 151, 301)
+# More points are needed while they would move the estimates by more than this many standard errors.
+ACCURATE = 1e-3
+CELLS = 1 << 17  # rows by points, in one block
+
+
+@dataclass(frozen=True, eq=False)
+class Integral:
+    design: Design  # with each cluster's rows together
+    bounds: Integers  # the first row of each cluster, and then the number of rows
+    conditional: Conditional
+
+    def evaluate(self, parameters: Floats, n_points: int) -> Point:
+        """For the coefficients and, last, the intercepts' SD."""
+        nodes, weights = hermegauss(n_points)
+        log_weights = np.log(weights / np.sqrt(2 * np.pi)) + nodes**2 / 2
+
+        def of_clusters(clusters: Sequence[int]) -> tuple[float, Floats, Floats]:
+            with np.errstate(all="ignore"):  # A step that overflows is rejected by its value.
+                return self._sums(self.bounds[clusters[0] : clusters[1] + 1], parameters, nodes, log_weights)
+
+        cuts = np.searchsorted(self.bounds, np.arange(0, self.bounds[-1], CELLS // n_points))
+        blocks = list(pairwise(np.unique(np.append(cuts, len(self.bounds) - 1)).tolist()))
+        value, gradient, information = sum_parallel(of_clusters, blocks)
+        return value, lambda: (gradient, information)
+
+    def _sums(
+        self, bounds: Integers, parameters: Floats, nodes: Floats, log_weights: Floats
+    ) -> tuple[float, Floats, Floats]:
+        block, sd = self.design.block(slice(bounds[0], bounds[-1])), parameters[-1]
+        sizes, fixed = np.diff(bounds), block.predictor(parameters[:-1])
+
+        def at(u: Floats) -> tuple[Floats, Floats, Floats]:
+            return self.conditional.derivatives(
+                fixed + np.repeat(sd * u, sizes, -1), block.outcome, block.weights
+            )
+
+        def by_cluster(values: Floats) -> Floats:
+            return np.add.reduceat(values, bounds[:-1] - bounds[0], axis=-1)
+
+        modes, reach = np.zeros(len(sizes)), 1 / max(abs(sd), 1e-3)
+        for _ in range(100):
+            _, scores, information = at(modes)
+            curvature = 1 + sd**2 * by_cluster(information)
+            step = (sd * by_cluster(scores) - modes) / curvature
+            modes += np.clip(step, -reach, reach)
+            if not (step**2 * curvature).max() > 1e-8:
+                break
+        u = modes + nodes[:, None] / np.sqrt(curvature)
+        values, scores, information = at(u)
+        logs = by_cluster(values) - u**2 / 2 + log_weights[:, None]
+        peaks = logs.max(axis=0)
+        posterior = np.exp(logs - peaks)
+        totals = posterior.sum(axis=0)
+        posterior /= totals
+        value = float(np.sum(peaks + np.log(totals) - np.log(curvature) / 2))
+
+        # Louis: the information is the mean of the one with u known, less the variance of that score.
+        known = np.array([*(by_cluster(scores * column) for column in block.x), by_cluster(scores) * u])
+        means = np.einsum("pkg,kg->pg", known, posterior)
+        deviations = ((known - means[:, None]) * np.sqrt(posterior)).reshape(len(known), -1)
+        row_u = np.repeat(u, sizes, -1)
+        information *= np.repeat(posterior, sizes, -1)
+        expected = np.empty((len(known), len(known)))
+        expected[:-1, :-1] = (block.x * information.sum(axis=0)) @ block.x.T
+        information *= row_u
+        expected[-1, :-1] = expected[:-1, -1] = block.x @ information.sum(axis=0)
+        expected[-1, -1] = np.vdot(information, row_u)
+        return value, means.sum(axis=1), expected - deviations @ deviations.T
+
+
+def by_quadrature(
+    design: Design, level: Level, conditional: Conditional, start: Floats, scales: Floats
+) -> Marginal:
+    """Points are added until the next number of them agrees."""
+    if (np.diff(level.codes) < 0).any():
+        design = design.take(np.argsort(level.codes, kind="stable"))
+    integral = Integral(design, np.append(0, np.cumsum(np.bincount(level.codes))), conditional)
+    for n_points, more in pairwise(POINTS):
+        summit = climb(
+            lambda parameters, n=n_points: integral.evaluate(parameters, n),  # type: ignore[misc]
+            start,
+            scales,
+            lambda parameters: not abs(parameters[-1]) < LARGEST_SD,
+        )
+        if not abs(summit.parameters[-1]) < LARGEST_SD:
+            continue  # Too few points can lead a search astray.
+        value, derivatives = integral.evaluate(summit.parameters, more)
+        gradient, information = derivatives()
+        if not np.isfinite(information).all():
+            break
+        step, start = np.linalg.lstsq(information, gradient)[0], summit.parameters
+        accuracy = ACCURATE if more < POINTS[-1] else 20 * ACCURATE
+        if abs(step @ gradient) < accuracy**2 and (
+            summit.is_reached or np.linalg.eigvalsh(information)[0] > 0
+        ):
+            return Marginal(
+                summit._replace(parameters=start + step, information=information, is_reached=True),
+                value,
+                more,
+            )
+    return Marginal(summit._replace(is_reached=False), np.nan, more)

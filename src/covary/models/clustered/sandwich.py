@@ -1,0 +1,190 @@
+"""Cluster-robust errors, with Kauermann and Carroll's correction and Bell and McCaffrey's df.
+
+Both need each cluster's share A of the information. Its score is multiplied by (I - A)^(-1/2), which undoes
+the fit's pull towards the cluster's own rows.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from covary.errors import CovaryError
+from covary.execute.pool import spans
+from covary.formula.design import Design
+from covary.models.clustered.levels import group_codes, is_constant_within
+from covary.models.fit import Fit, Test, wald_test
+from covary.models.rowwise import FULL_LEVERAGE
+from covary.numeric import linalg
+from covary.numeric.arrays import Floats, Integers
+
+FEWEST_CLUSTERS = 4
+# The clusters with most leverage get an eigendecomposition each. For the rest a power series does as well.
+MOST_DECOMPOSED = 500
+LARGEST_IN_SERIES = 0.1
+SERIES_ERROR = 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    name: str
+    codes: Integers
+    count: int
+
+    def sums(self, values: Floats | None) -> Floats:
+        return np.bincount(self.codes, values, self.count).astype(float, copy=False)
+
+    def totals(self, columns: Floats, times: Floats | None = None) -> Floats:
+        """Columns by clusters, from columns by rows."""
+        return np.array([self.sums(column if times is None else column * times) for column in columns])
+
+
+def clusters_of(design: Design) -> Clusters:
+    (name,) = design.groups
+    codes, count = group_codes(design, [name])
+    if count < FEWEST_CLUSTERS:
+        raise CovaryError(
+            f"--cluster needs at least {FEWEST_CLUSTERS} clusters, but '{name}' has {count}. Leave out "
+            f"--cluster, and add '{name}' to the formula as a categorical predictor."
+        )
+    for variable in design.formula.variables:
+        encoding = design.encodings[variable]
+        is_as_fine = encoding.is_categorical and len(encoding.source.levels) == count
+        if is_as_fine and is_constant_within(design.values[variable], codes, count):
+            raise CovaryError(
+                f"The predictor '{variable.column}' has a level for each cluster, so nothing is left to "
+                "estimate its errors from. Leave out either it or --cluster."
+            )
+    return Clusters(name, codes, count)
+
+
+@dataclass(frozen=True, eq=False)
+class Sandwich:
+    """All but `covariance` are in a basis in which the information is the identity."""
+
+    covariance: Floats
+    to_basis: Floats  # for contrasts
+    shares: Floats  # A, for each decomposed cluster
+    pulls: Floats  # A (I - A)^(-1/2), likewise
+    others: Floats  # the sum of the other clusters' A
+    others_weighted: Floats  # and of A times its trace
+    most_df: float
+
+    def df(self, contrasts: Floats) -> Floats:
+        """Those of the sandwich's variance, were the working model true."""
+        parts = spans(len(contrasts), self.shares.size)
+        return np.concatenate([np.zeros(0), *(self._df(contrasts[rows] @ self.to_basis.T) for rows in parts)])
+
+    def _df(self, w: Floats) -> Floats:
+        w = w / np.maximum(np.linalg.norm(w, axis=1, keepdims=True), 1e-300)
+        shape = (len(w), len(self.shares), w.shape[1])
+        own = np.einsum("cgi,ci->cg", (w @ self.shares.reshape(-1, shape[2]).T).reshape(shape), w)
+        pulled = (w @ self.pulls.reshape(-1, shape[2]).T).reshape(shape)
+        between = np.sum((pulled.mT @ pulled) ** 2, axis=(1, 2)) - np.sum(
+            np.sum(pulled**2, axis=2) ** 2, axis=1
+        )
+        mean = own.sum(axis=1) + linalg.row_quadratic_forms(w.T, self.others)
+        # For the many small clusters this is a bound, which errs towards fewer df.
+        spread = np.sum(own**2, axis=1) + between + linalg.row_quadratic_forms(w.T, self.others_weighted)
+        df = np.divide(mean**2, spread, out=np.ones(len(w)), where=spread > 1e-12)
+        return np.clip(df, 1, self.most_df)
+
+
+def sandwich_of(
+    rows: Floats, scores: Floats, clusters: Clusters, bread: Floats, dispersion: float
+) -> Sandwich:
+    """`rows`, which are overwritten, have the information as their cross-products. `scores` are by cluster."""
+    lower = linalg.cholesky(rows @ rows.T)
+    if lower is None:
+        raise CovaryError("The predictors overlap too closely to tell apart. Leave some out.")
+    whitener = solve_triangular(lower, np.eye(len(lower)), lower=True)
+    for span in spans(rows.shape[1], len(rows)):
+        rows[:, span] = whitener @ rows[:, span]
+    scores = whitener @ scores
+    leverages = clusters.sums(np.einsum("ij,ij->j", rows, rows))
+    cut = np.sort(leverages)[-MOST_DECOMPOSED - 1] * (1 + 1e-9) if clusters.count > MOST_DECOMPOSED else -1
+    is_large = leverages > min(cut, LARGEST_IN_SERIES)
+    shares = _shares(rows, clusters.codes, np.flatnonzero(is_large[clusters.codes]))
+    others = np.eye(len(rows)) - shares.sum(axis=0)
+    values, axes = np.linalg.eigh(shares)
+    is_alone = values > FULL_LEVERAGE
+    if is_alone.sum() > clusters.count / 2:
+        raise CovaryError(
+            f"The {clusters.count:,} values of '{clusters.name}' are too few for these predictors: most of "
+            "the clusters decide a coefficient alone. Use fewer predictors, or a mixed model."
+        )
+    values[is_alone] = 0
+    inflation = 1 / np.sqrt(1 - values)
+    large = np.einsum("gij,jg->ig", (axes * inflation[:, None]) @ axes.mT, scores[:, is_large])
+    leverages[is_large] = 0
+    small = _by_series(rows, scores * ~is_large, clusters, leverages.max())
+    # A cluster that decides a coefficient alone has no residual to show for it, and gets the model's variance.
+    alone = axes.mT[is_alone]
+    meat = large @ large.T + small @ small.T + dispersion * alone.T @ alone
+    rows *= np.sqrt(leverages)[clusters.codes]
+    to_basis = lower.T @ bread
+    return Sandwich(
+        to_basis.T @ meat @ to_basis,
+        to_basis,
+        (axes * values[:, None]) @ axes.mT,
+        (axes * (values * inflation)[:, None]) @ axes.mT,
+        others,
+        rows @ rows.T,
+        clusters.count - 1,
+    )
+
+
+def _shares(rows: Floats, codes: Integers, chosen: Integers) -> Floats:
+    chosen = chosen[np.argsort(codes[chosen], kind="stable")]
+    ends = np.flatnonzero(np.diff(codes[chosen], append=-1)) + 1
+    shares = [own.T @ own for own in np.split(rows.T[chosen], ends)[:-1]]
+    return np.array(shares).reshape(-1, len(rows), len(rows))
+
+
+def _by_series(rows: Floats, scores: Floats, clusters: Clusters, largest: float) -> Floats:
+    term, power = scores, 1
+    while largest**power > SERIES_ERROR:
+        along = sum(column * own[clusters.codes] for column, own in zip(rows, term, strict=True))
+        term = clusters.totals(rows, np.asarray(along)) * (1 - 0.5 / power)
+        scores = scores + term
+        power += 1
+    return scores
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SandwichFit(Fit):
+    clusters: Clusters
+    sandwich: Sandwich
+    working_covariance: Floats
+    independent: Fit  # the fit that takes the rows as independent
+
+    def refit(self, design: Design) -> Fit:
+        return self.model.fit(design, self)
+
+    @property
+    def model_covariance(self) -> Floats:
+        return self.working_covariance
+
+    def contrast_df(self, contrasts: Floats) -> Floats:
+        return self.sandwich.df(contrasts)
+
+    def joint_df(self, contrasts: Floats) -> float:
+        """Hotelling's, for a covariance with the harmonic mean of the uncorrelated contrasts' df."""
+        lower = linalg.cholesky(contrasts @ self.working_covariance @ contrasts.T)
+        if lower is None:
+            return np.nan
+        dfs = self.contrast_df(solve_triangular(lower, contrasts, lower=True))
+        return float(1 / np.mean(1 / dfs)) - len(contrasts) + 1
+
+    def test_contrasts(self, contrasts: Floats) -> Test:
+        test = super().test_contrasts(contrasts)
+        df = test.df_residual
+        if df is None or not df > 0.5:
+            return wald_test(np.nan, test.df, self.df_residual)
+        return wald_test(test.statistic * test.df * df / (df + test.df - 1), test.df, df)
+
+    @cached_property
+    def overall_test(self) -> Test | None:
+        slopes = self.places(list(self.design.term_columns))
+        return self.test(slopes) if slopes else None

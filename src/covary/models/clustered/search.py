@@ -1,0 +1,90 @@
+"""Newton's method for likelihoods that are not concave, as those of variances are not."""
+
+from collections.abc import Callable
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from covary.numeric.arrays import Floats
+
+# A point's log likelihood, and a function that gives its gradient and information, which cost more.
+Point = tuple[float, Callable[[], tuple[Floats, Floats]]]
+
+LONGEST_STEP = 2.0
+SETTLED_GAIN = 1e-9
+FLAT = 1e-9  # as a share of the largest curvature
+DIFFERENCE = 1e-3
+
+
+class Summit(NamedTuple):
+    parameters: Floats
+    information: Floats
+    is_reached: bool
+
+
+def climb(
+    evaluate: Callable[[Floats], Point],
+    start: Floats,
+    scales: Floats,
+    is_lost: Callable[[Floats], bool],
+    most_steps: int = 100,
+) -> Summit:
+    """`scales` make the parameters' steps comparable. The search ends early at a point that `is_lost`."""
+    parameters = start
+    value, derivatives = evaluate(parameters)
+    information = np.full((len(start), len(start)), np.nan)
+    for _ in range(most_steps):
+        if not np.isfinite(value) or is_lost(parameters):
+            break
+        gradient, information = derivatives()
+        if not np.isfinite(information).all():
+            break
+        curvatures, axes = np.linalg.eigh(information / np.outer(scales, scales))
+        largest = max(np.abs(curvatures).max(), 1e-6)
+        slopes = (gradient / scales) @ axes
+        along = slopes / np.maximum(np.abs(curvatures), FLAT * largest)
+        is_level = slopes @ along < 2 * SETTLED_GAIN
+        if curvatures[0] < -1e-5 * min(largest, 1e3):
+            # A variance of zero always has zero slope, so only the curvature shows the way out.
+            along[0] = np.copysign(max(abs(along[0]), 0.1), along[0])
+        elif is_level:
+            return Summit(parameters + axes @ (along * (np.abs(along) < 1e-2)) / scales, information, True)
+        step = axes @ along
+        step *= min(1, LONGEST_STEP / np.abs(step).max()) / scales
+        for _ in range(12):
+            trial = evaluate(parameters + step)
+            if trial[0] >= value - 1e-12 * (abs(value) + 1):
+                break
+            step /= 3
+        else:
+            # Rounding in the likelihood can hide the last, negligible gain.
+            return Summit(parameters, information, bool(slopes @ along < 1e-5 or is_level))
+        parameters = parameters + step
+        value, derivatives = trial
+    return Summit(parameters, information, False)
+
+
+def differences(
+    function: Callable[[Floats], tuple[float, Floats]], at: Floats, value: float
+) -> tuple[Floats, Floats, Floats]:
+    """The gradient and information of a function's first result, and the slopes of its second."""
+    steps = DIFFERENCE * np.eye(len(at))
+    above, below = ([function(at + sign * step) for step in steps] for sign in (1, -1))
+    gradient, slopes = (
+        np.array([high[part] - low[part] for high, low in zip(above, below, strict=True)]) / (2 * DIFFERENCE)
+        for part in (0, 1)
+    )
+    bends = np.diag([2 * value - high[0] - low[0] for high, low in zip(above, below, strict=True)])
+    for i, j in combinations(range(len(at)), 2):
+        both = 2 * value - function(at + steps[i] + steps[j])[0] - function(at - steps[i] - steps[j])[0]
+        bends[i, j] = bends[j, i] = (both - bends[i, i] - bends[j, j]) / 2
+    return gradient, bends / DIFFERENCE**2, slopes
+
+
+def covariance_of(information: Floats, scales: Floats) -> Floats:
+    """The inverse, but for directions in which the likelihood is flat, as it can be at a zero variance."""
+    curvatures, axes = np.linalg.eigh(information / np.outer(scales, scales))
+    kept = curvatures > max(FLAT * curvatures[-1], 1e-8)
+    covariance: Floats = (axes[:, kept] / curvatures[kept]) @ axes[:, kept].T / np.outer(scales, scales)
+    return covariance

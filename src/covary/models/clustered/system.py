@@ -1,0 +1,270 @@
+"""The equations for the random effects, Λ'Z'WZΛ + I, solved by block elimination.
+
+Effects are Λu, with u standard normal. Each level has one small lower triangle of Λ, whose entries are
+`theta`. The largest level, and each that it is nested in, falls apart into one small block for each group,
+and those are factored side by side. Only levels that are crossed with them need a dense factor.
+A vector of effects runs through the levels, within a level through its columns, and then its groups.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from covary.errors import CovaryError
+from covary.execute.pool import map_parallel, spans
+from covary.models.clustered.levels import Level
+from covary.numeric import linalg
+from covary.numeric.arrays import Floats
+
+Sparse = Any  # a scipy.sparse array; that module loads only where it is needed
+MOST_CROSSED = 5_000
+DENSE_SHARE = 0.1  # of non-zero entries, above which a dense product is quicker
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    nested: Sequence[Level]  # from the innermost out
+    crossed: Sequence[Level]
+
+    @cached_property
+    def levels(self) -> list[Level]:
+        return [*self.nested, *self.crossed]
+
+    @cached_property
+    def places(self) -> list[slice]:
+        ends = np.cumsum([level.size for level in self.levels]).tolist()
+        return [slice(end - level.size, end) for level, end in zip(self.levels, ends, strict=True)]
+
+    @cached_property
+    def unit_theta(self) -> Floats:
+        """Uncorrelated effects with a variance of one."""
+        return np.concatenate([np.eye(level.width)[level.triangle] for level in self.levels])
+
+    def roots(self, theta: Floats) -> list[Floats]:
+        """Each level's triangle of Λ."""
+        roots, start = [], 0
+        for level in self.levels:
+            root, count = np.zeros((level.width, level.width)), len(level.triangle[0])
+            root[level.triangle] = theta[start : start + count]
+            roots.append(root)
+            start += count
+        return roots
+
+    def split(self, vector: Floats) -> list[Floats]:
+        """For each level, columns by groups."""
+        return [
+            vector[at].reshape(level.width, -1) for level, at in zip(self.levels, self.places, strict=True)
+        ]
+
+    def sums(self, values: Floats) -> Floats:
+        """Z' values."""
+        return np.concatenate([level.sums(values).ravel() for level in self.levels])
+
+    def spread(self, theta: Floats, u: Floats) -> Floats:
+        """ZΛu."""
+        parts = zip(self.levels, self.roots(theta), self.split(u), strict=True)
+        rows: Floats = np.sum([level.spread(root @ own) for level, root, own in parts], axis=0)
+        return rows
+
+    @cached_property
+    def sparse_z(self) -> Sparse:
+        """Effects by rows."""
+        from scipy import sparse
+
+        effects = [
+            at.start + column * level.n_groups + level.codes
+            for level, at in zip(self.levels, self.places, strict=True)
+            for column in range(level.width)
+        ]
+        values = np.concatenate([level.z for level in self.levels])
+        starts = np.arange(0, values.size + 1, len(values))
+        shape = (self.places[-1].stop, values.shape[1])
+        return sparse.csc_array((values.T.ravel(), np.array(effects).T.ravel(), starts), shape).tocsr()
+
+    def products(self, weights: Floats | None) -> "Products":
+        first = self.levels[0]
+        own = np.array([first.sums(z if weights is None else z * weights) for z in first.z])
+        if len(self.levels) == 1:
+            return Products(self, own, None, None)
+        others = self.sparse_z[first.size :]
+        whole = self.sparse_z @ (others if weights is None else others.multiply(weights)).T.tocsr()
+        return Products(self, own, whole[: first.size], whole[first.size :])
+
+
+def structure_of(levels: Sequence[Level]) -> Structure:
+    nested: list[Level] = []
+    crossed: list[Level] = []
+    for level in sorted(levels, key=lambda level: -level.n_groups):
+        (nested if not nested or nested[-1].lies_within(level) else crossed).append(level)
+    if sum(level.size for level in crossed) > MOST_CROSSED:
+        raise CovaryError(
+            f"'{crossed[0].name}' is crossed with '{nested[0].name}' and has {crossed[0].n_groups:,} values. "
+            f"Beside the largest grouping, the limit is {MOST_CROSSED:,} crossed effects. If one lies within "
+            "the other, write (1 | outer / inner)."
+        )
+    return Structure(nested, crossed)
+
+
+class Stage(NamedTuple):
+    """One nested level's part of the Cholesky factor L. Blocks are columns by columns by groups."""
+
+    inverse: Floats  # L⁻¹
+    reducer: Floats  # L⁻¹Λ'
+    border: Sparse | None  # L⁻¹Λ'Z'WZ, with the later levels' Z
+
+
+@dataclass(frozen=True, eq=False)
+class Products:
+    """Z'WZ: the first level's blocks, its products with the other levels, and theirs with each other."""
+
+    structure: Structure
+    own: Floats
+    border: Sparse | None
+    rest: Sparse | None
+
+    def factor(self, theta: Floats) -> "Factor":
+        structure, roots = self.structure, self.structure.roots(theta)
+        own, border, rest = self.own, self.border, self.rest
+        stages: list[Stage] = []
+        log_determinant = 0.0
+        for place, (level, root) in enumerate(zip(structure.nested, roots, strict=False)):
+            if place:
+                own, border, rest = _peeled(rest, level)
+            blocks = (np.kron(root, root).T @ own.reshape(level.width**2, -1)).reshape(own.shape)
+            inverse = _inverse_factors(blocks)
+            log_determinant -= 2 * np.log(inverse.diagonal().prod(axis=1)).sum()
+            reducer = root @ inverse
+            if border is not None:
+                border = _sparse_blocks(reducer) @ border
+                rest = rest - _gram(border, may_be_dense=level is structure.nested[-1])
+            stages.append(Stage(inverse, reducer, border))
+        if not structure.crossed:
+            return Factor(structure, roots, stages, None, None, log_determinant)
+        scale = _crossed_root(structure.crossed, roots[len(stages) :])
+        dense = scale.T @ (scale.T @ (rest if isinstance(rest, np.ndarray) else rest.toarray())).T  # type: ignore[union-attr]
+        lower = linalg.cholesky(dense + np.eye(len(dense)))
+        if lower is None:
+            return Factor(structure, roots, stages, np.eye(len(dense)), scale, np.nan)
+        log_determinant += 2 * np.log(lower.diagonal()).sum()
+        return Factor(structure, roots, stages, lower, scale, log_determinant)
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    structure: Structure
+    roots: Sequence[Floats]
+    stages: Sequence[Stage]
+    lower: Floats | None  # the crossed levels' part of L
+    scale: Sparse | None  # and of Λ
+    log_determinant: float  # NaN where rounding has spoilt the factor
+
+    def reduced(self, right: Floats) -> Floats:
+        """L⁻¹Λ' times each row of `right`."""
+        parts = []
+        for level, (_, reducer, border) in zip(self.structure.nested, self.stages, strict=True):
+            own = right[:, : level.size].reshape(len(right), level.width, -1)
+            parts.append(np.einsum("ijg,cjg->cig", reducer, own).reshape(len(right), -1))
+            if border is not None:
+                right = right[:, level.size :] - parts[-1] @ border
+        if self.lower is not None:
+            parts.append(
+                solve_triangular(self.lower, (right @ self.scale).T, lower=True, check_finite=False).T
+            )
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
+
+    def solve(self, right: Floats) -> Floats:
+        """The u for which (Λ'Z'WZΛ + I)u = Λ' right."""
+        u = self.reduced(right[None])[0]
+        effects = np.zeros(0)
+        if self.lower is not None:
+            crossed = u[-len(self.lower) :]
+            crossed[:] = solve_triangular(self.lower, crossed, lower=True, trans="T", check_finite=False)
+            effects = self.scale @ crossed
+        for stage, root, own in reversed(
+            list(zip(self.stages, self.roots, self.structure.split(u), strict=False))
+        ):
+            if stage.border is not None:
+                own -= (stage.border @ effects).reshape(own.shape)
+            own[:] = np.einsum("ijg,ig->jg", stage.inverse, own)
+            effects = np.concatenate([(root @ own).ravel(), effects])
+        return u
+
+    def row_variances(self) -> Floats:
+        """The variance of each row's random part, given the data and the fixed coefficients."""
+        z = self.structure.sparse_z
+        if self.lower is None:
+            return self._nested_variances(z)[0]
+        half = solve_triangular(self.lower, self.scale.T.toarray(), lower=True, check_finite=False)  # type: ignore[union-attr]
+        covariance, by_row = half.T @ half, z.tocsc()
+
+        def of_rows(rows: slice) -> Floats:
+            variances, left = self._nested_variances(by_row[:, rows].tocsr())
+            variances += np.einsum("ij,ij->i", left.T.tocsr() @ covariance, left.T.toarray())
+            return variances
+
+        return np.concatenate(map_parallel(of_rows, spans(z.shape[1], len(half))))
+
+    def _nested_variances(self, z: Sparse) -> tuple[Floats, Sparse]:
+        """The nested levels' part, and what they leave of the crossed levels' Z."""
+        variances = np.zeros(z.shape[1])
+        for level, (_, reducer, border) in zip(self.structure.nested, self.stages, strict=True):
+            own = _sparse_blocks(reducer) @ z[: level.size]
+            variances += np.bincount(own.indices, own.data**2, len(variances))
+            if border is not None:
+                z = z[level.size :] - border.T.tocsr() @ own
+        return variances, z
+
+
+def _inverse_factors(blocks: Floats) -> Floats:
+    """For each group, the inverse of the Cholesky factor of its block plus the identity."""
+    width = len(blocks)
+    lower, inverse = np.zeros_like(blocks), np.zeros_like(blocks)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        for i in range(width):
+            for j in range(i):
+                lower[i, j] = (blocks[i, j] - sum(lower[i, :j] * lower[j, :j])) * inverse[j, j]
+            inverse[i, i] = 1 / np.sqrt(1 + blocks[i, i] - sum(lower[i, :i] ** 2))
+            for j in range(i):
+                inverse[i, j] = -sum(lower[i, j:i] * inverse[j:i, j]) * inverse[i, i]
+    return inverse
+
+
+def _peeled(products: Sparse, level: Level) -> tuple[Floats, Sparse | None, Sparse | None]:
+    """The leading level's blocks, its border and the rest."""
+    size, n = level.size, level.n_groups
+    own = np.empty((level.width, level.width, n))
+    for i, j in zip(*level.triangle, strict=True):
+        own[i, j] = own[j, i] = products.diagonal((i - j) * n)[j * n : (j + 1) * n]
+    if products.shape[0] == size:
+        return own, None, None
+    return own, products[:size, size:], products[size:, size:]
+
+
+def _sparse_blocks(blocks: Floats) -> Sparse:
+    from scipy import sparse
+
+    width, _, n = blocks.shape
+    columns = np.tile((np.arange(n)[:, None] + n * np.arange(width)).ravel(), width)
+    starts = np.arange(0, blocks.size + 1, width)
+    return sparse.csr_array((blocks.transpose(0, 2, 1).ravel(), columns, starts), (width * n, width * n))
+
+
+def _gram(border: Sparse, may_be_dense: bool) -> Sparse | Floats:
+    if may_be_dense and border.nnz > DENSE_SHARE * border.shape[0] * border.shape[1]:
+        dense = border.toarray()
+        return dense.T @ dense
+    return border.T.tocsr() @ border
+
+
+def _crossed_root(levels: Sequence[Level], roots: Sequence[Floats]) -> Sparse:
+    from scipy import sparse
+
+    blocks = [
+        _sparse_blocks(np.broadcast_to(root[:, :, None], (*root.shape, level.n_groups)))
+        for level, root in zip(levels, roots, strict=True)
+    ]
+    return blocks[0] if len(blocks) == 1 else sparse.block_diag(blocks, "csr")
