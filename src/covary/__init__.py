@@ -1,18 +1,50 @@
 """Correlation and regression for medical research: from a data file to a checked report."""
 
 from importlib import import_module
-from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING
 
 from covary.errors import CovaryError
 
+if TYPE_CHECKING:
+    from covary.api.commands.calc import calc
+    from covary.api.commands.correlate import correlate
+    from covary.api.commands.dag import dag
+    from covary.api.commands.demo import demo
+    from covary.api.commands.describe import describe
+    from covary.api.commands.factor import factor
+    from covary.api.commands.mediate import mediate
+    from covary.api.commands.path import path
+    from covary.api.commands.pca import pca
+    from covary.api.commands.regress import regress
+    from covary.api.comparison import compare
+
 __version__ = "0.1.0"
-__all__ = ["CovaryError"]
+__all__ = [
+    "CovaryError",
+    "calc",
+    "compare",
+    "correlate",
+    "dag",
+    "demo",
+    "describe",
+    "factor",
+    "mediate",
+    "path",
+    "pca",
+    "regress",
+]
+_MODULES = {"compare": "covary.api.comparison"}
 
 
-def __getattr__(name: str) -> Any:
-    # A command loads on first use, so that none pays for another's imports.
-    module = f"covary.api.commands.{name}"
-    if name.startswith("_") or not find_spec(module):
-        raise AttributeError(f"module 'covary' has no attribute '{name}'")
-    return getattr(import_module(module), name)
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        # A function loads on first use, so that none pays for another's imports.
+        if name not in __all__:
+            raise AttributeError(f"module 'covary' has no attribute '{name}'")
+        globals()[name] = getattr(import_module(_MODULES.get(name, f"covary.api.commands.{name}")), name)
+        return globals()[name]

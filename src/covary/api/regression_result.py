@@ -1,16 +1,23 @@
 """The result of `regress`."""
 
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import polars as pl
 
 from covary.analyses.regression.analysis import Regression
-from covary.analyses.regression.estimates import Estimates
+from covary.api import regression_tables as tables
 from covary.api.result import Result, frame, frame_of_rows
+from covary.data import Data, Dataset, ReadOptions, load
 from covary.document.blocks import Document
-from covary.numeric.arrays import Floats
+from covary.errors import CovaryError
+from covary.models.pooled import PooledFit
+
+if TYPE_CHECKING:
+    from covary.analyses.regression.prediction import Predictions
 
 
 class RegressionResult(Result):
@@ -18,12 +25,17 @@ class RegressionResult(Result):
 
     sections = (
         *("model", "formula", "n", "n_dropped", "n_clusters", "event"),
-        *("coefficients", "crude", "terms", "fit", "checks", "risks", "random"),
+        *("coefficients", "crude", "terms", "fit", "checks", "risks", "random", "contrasts"),
+        *("subgroups", "selection", "validation", "imputation", "predictions"),
     )
 
-    def __init__(self, regression: Regression) -> None:
+    def __init__(self, regression: Regression, reading: ReadOptions, other_inputs: Sequence[Path]) -> None:
         self.analysis = regression
         self.source = regression.cases.dataset.source
+        request = regression.request
+        self.seed = request.random_seed if request.impute or request.validate else None
+        self._reading, self._other_inputs = reading, list(other_inputs)
+        self._predicted: Predictions | None = None
 
     @property
     def model(self) -> str:
@@ -53,19 +65,22 @@ class RegressionResult(Result):
 
     @cached_property
     def coefficients(self) -> pl.DataFrame:
-        return self._estimates(self.analysis.estimates, self.analysis.fit.standardised())
+        fit = self.analysis.fit
+        pooled = (
+            {"fmi": fit.pooled.missing_information(fit.to_coefficients)} if isinstance(fit, PooledFit) else {}
+        )
+        return tables.estimates_table(
+            self.analysis, self.analysis.estimates, std_beta=fit.standardised(), **pooled
+        )
 
     @cached_property
     def crude(self) -> pl.DataFrame:
         """Each term without the other predictors, on the same rows."""
-        return self._estimates(self.analysis.crude, np.full(len(self.analysis.crude), np.nan))
+        return tables.estimates_table(self.analysis, self.analysis.crude)
 
     @cached_property
     def terms(self) -> pl.DataFrame:
-        rows = [
-            {"term": term.name, "vif": vif, **test._asdict()} for term, test, vif in self.analysis.term_tests
-        ]
-        return frame_of_rows(rows, ["term", "df", "df_residual", "statistic", "p_value", "method", "vif"])
+        return tables.terms_table(self.analysis)
 
     @property
     def fit(self) -> dict[str, Any]:
@@ -82,27 +97,55 @@ class RegressionResult(Result):
     @cached_property
     def risks(self) -> pl.DataFrame:
         """Standardised risks for each level of a categorical or two-valued predictor."""
-        names = [
-            f"{name}{end}"
-            for name in ("risk", "risk_ratio", "risk_difference")
-            for end in ("", "_low", "_high")
-        ]
-        rows = []
-        for risk in self.analysis.risks:
-            numbers = [
-                *risk.risk,
-                *(risk.ratio or (1.0, None, None)),
-                *(risk.difference or (0.0, None, None)),
+        return tables.risks_table(self.analysis)
+
+    @cached_property
+    def contrasts(self) -> pl.DataFrame:
+        """Splines, powers and interactions as comparisons between chosen values."""
+        return tables.contrasts_table(self.analysis)
+
+    @cached_property
+    def subgroups(self) -> pl.DataFrame:
+        return tables.subgroups_table(self.analysis)
+
+    @cached_property
+    def selection(self) -> dict[str, Any] | None:
+        return tables.selection_section(self.analysis)
+
+    @cached_property
+    def validation(self) -> pl.DataFrame:
+        """Each measure of performance: as it appears, its optimism, and corrected for that."""
+        validation = self.analysis.validation
+        rows = (
+            [
+                m._asdict() | {"corrected": m.corrected, "resamples": validation.n_used}
+                for m in validation.measures
             ]
-            rows.append(
-                {
-                    "term": risk.column,
-                    "level": risk.level,
-                    "reference": risk.reference,
-                    **dict(zip(names, numbers, strict=True)),
-                }
-            )
-        return frame_of_rows(rows, ["term", "level", "reference", *names])
+            if validation
+            else []
+        )
+        return frame_of_rows(rows, ["measure", "apparent", "optimism", "corrected", "resamples"])
+
+    @cached_property
+    def imputation(self) -> dict[str, Any] | None:
+        imputation = self.analysis.imputation
+        if imputation is None:
+            return None
+        columns = [
+            {"name": c.name, "n_missing": c.n_missing, "model": imputation.methods[c.name]}
+            for c in imputation.incomplete
+        ]
+        return {
+            "imputations": len(imputation.chains),
+            "columns": frame_of_rows(columns, ["name", "n_missing", "model"]),
+            "n_complete": len(imputation.complete_rows),
+            "complete_case": tables.estimates_table(self.analysis, self.analysis.complete_case),
+        }
+
+    @cached_property
+    def predictions(self) -> pl.DataFrame:
+        """For the rows that were given as `predict`."""
+        return tables.predictions_table(self._predicted) if self._predicted else pl.DataFrame()
 
     @cached_property
     def random(self) -> pl.DataFrame:
@@ -115,46 +158,42 @@ class RegressionResult(Result):
         """Each used row's number in the file, with its fitted value, residual, leverage and the like."""
         return frame({"row": self.analysis.cases.row_numbers, **self.analysis.fit.row_values()})
 
-    def _estimates(self, estimates: Estimates, standardised: Floats) -> pl.DataFrame:
-        encodings = self.analysis.design.encodings
-        numbers = np.array(list(estimates.values())).reshape(-1, 7).T.copy()
-        with np.errstate(over="ignore"):
-            ratios = (
-                np.exp(numbers[[0, 5, 6]])
-                if self.analysis.fit.is_ratio
-                else np.full((3, len(estimates)), np.nan)
-            )
-        numbers[3, np.isinf(numbers[3])] = np.nan
-        texts = {
-            "term": [key.column.term.name for key in estimates],
-            "level": [key.column.level(encodings) for key in estimates],
-            "reference": [key.column.reference(encodings) for key in estimates],
-            "outcome_level": [key.outcome_level for key in estimates],
-        }
-        names = [
-            "estimate",
-            "std_error",
-            "statistic",
-            "df",
-            "p_value",
-            "ci_low",
-            "ci_high",
-            "ratio",
-            "ratio_low",
-            "ratio_high",
-            "std_beta",
-        ]
-        return pl.DataFrame(
-            [
-                *(pl.Series(name, values, pl.String) for name, values in texts.items()),
-                *(
-                    pl.Series(name, np.asarray(values), nan_to_null=True)
-                    for name, values in zip(names, np.vstack([numbers, ratios, standardised]), strict=True)
-                ),
-            ]
+    def predict(self, data: Data, extrapolate: bool = False) -> pl.DataFrame:
+        """Predictions for new rows. One that gets none names its cause: `outside`, `unseen` or `missing`."""
+        return tables.predictions_table(self._predict(data, extrapolate))
+
+    def attach_predictions(self, data: Data, extrapolate: bool) -> None:
+        self._predicted = self._predict(data, extrapolate)
+        if path := self._predicted.source.path:
+            self._other_inputs.append(path)
+
+    def _predict(self, data: Data, extrapolate: bool) -> "Predictions":
+        from covary.analyses.regression.prediction import predict
+
+        return predict(
+            self.analysis.fit,
+            self.analysis.cases,
+            _read_alike(data, self._reading),
+            extrapolate,
+            self.analysis.confidence,
         )
+
+    def _inputs(self) -> list[Path]:
+        return [*super()._inputs(), *self._other_inputs]
 
     def _report(self) -> Document:
         from covary.report.regression.document import regression_document
 
-        return regression_document(self.analysis)
+        return regression_document(self.analysis, self._predicted)
+
+
+def _read_alike(data: Data, reading: ReadOptions) -> Dataset:
+    """New rows, whose values mean what they mean in the fitted data."""
+    dataset = load(data, decimal=reading.get("decimal"), dates=reading.get("dates"))
+    for option in ("missing", "real", "numeric"):
+        given: Any = reading.get(option, ())
+        items = [{name: values} for name, values in given.items()] if isinstance(given, Mapping) else given
+        for item in items if isinstance(items, list | tuple) else [items]:
+            with suppress(CovaryError):  # It names a column that the new rows lack.
+                dataset = load(dataset, **{option: item})
+    return dataset

@@ -15,6 +15,7 @@ class Subject:
     fit: Fit
     cases: Cases
     time: str | None = None  # the column that gives the rows' real order
+    command: tuple[str, ...] = ()  # the analysis as typed; empty for a table that is in memory
 
 
 @dataclass(frozen=True, eq=False)

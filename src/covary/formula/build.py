@@ -13,7 +13,7 @@ from covary.formula.encoding import learn
 from covary.formula.layout import MatrixColumn, lay_out
 from covary.formula.outcome import Outcome, numbers_of
 from covary.formula.terms import Formula, Term, Variable
-from covary.numeric.arrays import Array, Floats, Integers
+from covary.numeric.arrays import Array, Integers
 
 
 def build_design(formula: Formula, cases: Cases, outcome: Outcome, cluster: str | None = None) -> Design:
@@ -24,7 +24,7 @@ def build_design(formula: Formula, cases: Cases, outcome: Outcome, cluster: str 
         for variable in formula.variables
     }
     encodings = {variable: encoding for variable, (encoding, _) in learned.items()}
-    offsets: list[Floats] = [numbers_of(variable, cases)[1] for variable in formula.offsets]
+    offsets = [numbers_of(variable, cases) for variable in formula.offsets]
     strata = [cases.columns[name].as_categorical().values for name in formula.strata]
     groups = [*formula.groups, *([cluster] if cluster else [])]
     design = Design(
@@ -35,7 +35,8 @@ def build_design(formula: Formula, cases: Cases, outcome: Outcome, cluster: str 
         lay_out(formula.terms, formula.intercept, encodings),
         Basis(np.zeros(0), np.zeros(0)),
         cases.weights,
-        np.sum(offsets, axis=0) if offsets else None,
+        np.sum([values for _, values in offsets], axis=0) if offsets else None,
+        [encoding for encoding, _ in offsets],
         combined_codes(strata) if strata else None,
         {name: cases.columns[name].as_categorical().values.astype(np.intp) for name in groups},
     )
@@ -47,7 +48,7 @@ def build_design(formula: Formula, cases: Cases, outcome: Outcome, cluster: str 
         )
     design = conditioned(design)
     for term in dict.fromkeys(column.term for column in design.redundant):
-        _refuse_empty_cell(design, term)
+        refuse_empty_cell(design, term)
     return design
 
 
@@ -58,16 +59,12 @@ def with_terms(design: Design, terms: Iterable[Term]) -> Design:
 
 
 def with_columns(design: Design, formula: Formula, columns: Sequence[MatrixColumn]) -> Design:
-    used = {part.variable for column in columns for part in column.parts} | set(formula.variables)
-    values = {variable: array for variable, array in design.values.items() if variable in used}
     places = places_in(design, columns)
     if places is None:
-        return conditioned(
-            replace(design, formula=formula, columns=tuple(columns), values=values, redundant=())
-        )
+        return conditioned(replace(design, formula=formula, columns=tuple(columns), redundant=()))
     # Some of a well-conditioned set of columns are well conditioned too.
     basis = Basis(design.basis.shifts[places], design.basis.scales[places])
-    return replace(design, formula=formula, columns=tuple(columns), values=values, basis=basis, redundant=())
+    return replace(design, formula=formula, columns=tuple(columns), basis=basis, redundant=())
 
 
 def with_variables(design: Design, variables: Iterable[Variable], cases: Cases) -> Design:
@@ -95,7 +92,7 @@ def combined_codes(codes: Sequence[Array]) -> Integers:
     return combined
 
 
-def _refuse_empty_cell(design: Design, term: Term) -> None:
+def refuse_empty_cell(design: Design, term: Term) -> None:
     factors = [
         design.encodings[variable] for variable in term.variables if design.encodings[variable].is_categorical
     ]

@@ -50,6 +50,10 @@ class Cases:
         columns = {name: column.take(rows) for name, column in self.columns.items()}
         return replace(self, columns=columns, kept=rows if self.kept is None else self.kept[rows])
 
+    def take_complete(self, name: str) -> Self:
+        """Of rows that still have gaps, those that have this column."""
+        return self.take(np.flatnonzero(~self.columns[name].missing))
+
     def require_variation(self, name: str, part: str) -> None:
         """Refuse a column that is constant in the used rows. `part` is its part in the analysis."""
         column = self.columns[name]

@@ -66,7 +66,7 @@ def _whitened(design: Design) -> Design:
     return replace(
         design,
         columns=tuple(column for column, keep in zip(design.columns, kept, strict=True) if keep),
-        redundant=tuple(column for column, keep in zip(design.columns, kept, strict=True) if not keep),
+        redundant=(*design.redundant, *(c for c, keep in zip(design.columns, kept, strict=True) if not keep)),
         basis=basis,
     )
 

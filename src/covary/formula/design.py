@@ -83,6 +83,7 @@ class Design:
     basis: Basis
     weights: Floats | None = None  # frequencies
     offset: Floats | None = None
+    offset_encodings: Sequence[Encoding] = ()
     strata: Integers | None = None  # codes from 0
     groups: Mapping[str, Integers] = field(default_factory=dict)  # codes of each grouping or cluster column
     redundant: tuple[MatrixColumn, ...] = ()  # left out, since earlier columns determine them
@@ -114,7 +115,12 @@ class Design:
         """Evenly spread rows, for starting values. A small design is its own sample."""
         if self.n_rows <= SAMPLE_ROWS:
             return self
-        return self.take(sample_rows(self.n_rows))
+        used = {part.variable for column in self.columns for part in column.parts}.union(
+            self.formula.variables
+        )
+        return replace(self, values={v: a for v, a in self.values.items() if v in used}).take(
+            sample_rows(self.n_rows)
+        )
 
     @cached_property
     def scatter(self) -> Floats:

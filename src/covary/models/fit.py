@@ -1,6 +1,6 @@
 """A fitted model. Each model has one subclass, which overrides what it does differently."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
@@ -10,10 +10,10 @@ import numpy as np
 from covary.formula.build import with_terms
 from covary.formula.design import Design
 from covary.formula.layout import MatrixColumn
-from covary.formula.terms import Term
+from covary.formula.terms import Term, Variable
 from covary.models.model import Effect, Model, Trait
 from covary.numeric import linalg
-from covary.numeric.arrays import Floats
+from covary.numeric.arrays import Array, Floats, Integers
 from covary.numeric.distributions import chi_square_p, critical_value, f_p, two_sided_p
 
 
@@ -174,16 +174,20 @@ class Fit:
         contrasts = self.to_coefficients[[*given, *places]]
         if self.design.basis.whitening is not None:
             contrasts = np.linalg.qr(contrasts.T)[0].T  # The same hypotheses, without the near-dependence.
-        covariance = contrasts @ self.parameter_covariance @ contrasts.T
         if given:
+            covariance = contrasts @ self.parameter_covariance @ contrasts.T
             factor = linalg.cholesky(covariance[: len(given), : len(given)])
             if factor is None:
                 return wald_test(np.nan, len(places), self.df_residual)
             slopes = linalg.solve(factor, covariance[: len(given), len(given) :]).T
             contrasts = contrasts[len(given) :] - slopes @ contrasts[: len(given)]
-            covariance = contrasts @ self.parameter_covariance @ contrasts.T
+        return self.test_contrasts(contrasts)
+
+    def test_contrasts(self, contrasts: Floats) -> Test:
+        """Whether some combinations of the parameters, one to a row, are all zero."""
+        covariance = contrasts @ self.parameter_covariance @ contrasts.T
         chi_square = linalg.quadratic_form(contrasts @ self.parameters, covariance)
-        return wald_test(chi_square, len(places), self.joint_df(contrasts))
+        return wald_test(chi_square, len(contrasts), self.joint_df(contrasts))
 
     def term_test(self, term: Term) -> Test:
         """The term beside all that do not contain it (type II), so that coding and centring have no say."""
@@ -227,6 +231,20 @@ class Fit:
             name = {"F": "f_statistic", "Wald": "wald_statistic"}.get(test.method, "lr_statistic")
             values |= {name: test.statistic, "df_model": test.df, "p_value": test.p_value}
         return values
+
+    def new_row_variance(self, values: Mapping[Variable, Array], rows: Integers) -> Floats:
+        """For a measured outcome: the variance of a new observation around its mean. NaN where unknown."""
+        return np.full(len(rows), np.nan)
+
+    def level_probabilities(self, x: Floats, offset: Floats | None) -> tuple[Floats, Floats]:
+        """For an outcome with levels: levels by rows, and their gradients, levels by parameters by rows."""
+        raise NotImplementedError(self.model.name)
+
+    def log_cumulative_hazard(
+        self, x: Floats, offset: Floats | None, times: Floats, strata: Integers | None
+    ) -> tuple[Floats, Floats]:
+        """For a survival outcome: its value for each row, and its variance."""
+        raise NotImplementedError(self.model.name)
 
     def random_effects(self) -> list[RandomEffect]:
         return []

@@ -1,6 +1,7 @@
 """Linear regression by least squares, from one sum of cross-products."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -12,11 +13,12 @@ from covary.errors import CovaryError
 from covary.formula.build import places_in
 from covary.formula.design import Block, Design
 from covary.formula.outcome import Outcome, OutcomeKind
+from covary.formula.terms import Variable
 from covary.models.fit import Fit, Test, wald_test
 from covary.models.model import Effect, Model, Trait
 from covary.models.rowwise import FULL_LEVERAGE, RowwiseFit
 from covary.numeric import linalg
-from covary.numeric.arrays import Floats
+from covary.numeric.arrays import Array, Floats, Integers
 from covary.numeric.roots import bisect
 
 # Below this share of the total, the residual sum of squares is taken from the residuals themselves.
@@ -95,6 +97,9 @@ class LinearFit(RowwiseFit):
             return super().standardised()
         squares = self.design.basis.scatter(self.gram, self.gram[0], self.design.n).diagonal()
         return np.append(np.nan, self.estimate[1:] * np.sqrt(squares[1:] / self.ss_total))
+
+    def new_row_variance(self, values: Mapping[Variable, Array], rows: Integers) -> Floats:
+        return np.full(len(rows), self.sigma**2)
 
     def with_hc3(self) -> Self:
         """With standard errors that hold whatever the residuals' variances."""

@@ -1,10 +1,10 @@
 """One regression. The model is fitted at once, and the rest is computed when it is first read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from covary.analyses.regression.choice import Reason, choose_model
+from covary.analyses.regression.choice import Reason
 from covary.analyses.regression.contrasts import Effects
 from covary.analyses.regression.estimates import (
     Estimates,
@@ -13,20 +13,26 @@ from covary.analyses.regression.estimates import (
     estimates_of,
     term_tests,
 )
+from covary.analyses.regression.procedure import Procedure
 from covary.analyses.regression.request import Request
 from covary.analyses.regression.risks import Risk, standardised_risks
-from covary.analyses.regression.standard_errors import RobustReason, with_errors
+from covary.analyses.regression.standard_errors import RobustReason
+from covary.analyses.regression.subgroups import Subgroups, subgroup_variable, within_subgroups
 from covary.checks.finding import Finding, Subject
 from covary.checks.registry import run_checks
-from covary.data import Dataset
-from covary.errors import require_confidence
-from covary.formula.build import build_design
-from covary.formula.cases import Cases, complete_cases
+from covary.errors import CovaryError
+from covary.formula.cases import Cases
+from covary.formula.conditioning import conditioned
 from covary.formula.design import Design
-from covary.formula.outcome import code_outcome
-from covary.formula.parse import parse
 from covary.models.fit import Fit
 from covary.models.model import Model
+from covary.models.pooled import members_of
+
+if TYPE_CHECKING:
+    from covary.analyses.imputation.impute import Imputation
+    from covary.analyses.regression.selection import Selection
+    from covary.analyses.regression.validation import Validation
+    from covary.graph.diagram import Question
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +43,12 @@ class Regression:
     reason: Reason
     fit: Fit
     robust_reason: RobustReason | None
-    unaveraged: Cases | None = None  # the rows that --average-by made into `cases`
+    unaveraged: Cases | None  # the rows that --average-by made into `cases`
+    question: "Question | None"  # of the causal diagram
+    selection: "Selection | None"
+    procedure: Procedure
+    full_design: Design  # before any selection
+    imputation: "Imputation | None" = None
 
     @property
     def design(self) -> Design:
@@ -65,7 +76,53 @@ class Regression:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return run_checks(Subject(self.fit, self.cases, self.request.time))
+        findings = run_checks(
+            Subject(self.first_imputed.fit, self.cases, self.request.time, self.request.command())
+        )
+        if self.question:
+            from covary.checks.causal_diagram import judged_by
+
+            findings.insert(0, judged_by(self.question, self.design.formula, self.cases.dataset))
+        return findings
+
+    @cached_property
+    def first_imputed(self) -> "Regression":
+        """The analysis of one complete dataset, for what cannot be pooled. Without imputation, this one."""
+        return replace(self, fit=members_of(self.fit)[0], imputation=None) if self.imputation else self
+
+    @cached_property
+    def complete_case(self) -> Estimates:
+        """Beside an imputation; empty where the complete rows cannot bear the same model."""
+        if self.imputation is None or len(rows := self.imputation.complete_rows) <= len(self.design.columns):
+            return {}
+        try:
+            design = conditioned(self.design.take(rows))
+            return (
+                {}
+                if design.redundant != self.design.redundant
+                else estimates_of(self.first_imputed.fit.refit(design), self.confidence)
+            )
+        except CovaryError:
+            return {}
+
+    @cached_property
+    def subgroups(self) -> Subgroups | None:
+        name, exposure = self.request.subgroup, self.request.exposure
+        if name is None or exposure is None:
+            return None
+        return within_subgroups(
+            self.fit, exposure, subgroup_variable(self.cases, name, exposure), self.confidence
+        )
+
+    @cached_property
+    def validation(self) -> "Validation | None":
+        if self.request.validate is None:
+            return None
+        from covary.analyses.regression.validation import validate
+
+        return validate(
+            self.fit, self.procedure, self.full_design, self.request.validate, self.request.random_seed
+        )
 
     @cached_property
     def risks(self) -> list[Risk]:
@@ -74,20 +131,3 @@ class Regression:
     @cached_property
     def effects(self) -> Effects:
         return Effects(self.fit, self.confidence)
-
-
-def analyse(dataset: Dataset, request: Request) -> Regression:
-    require_confidence(request.confidence)
-    formula = parse(request.formula, dataset, request.other_columns)
-    grouping = [name for name in (request.cluster, request.average_by) if name]
-    cases = complete_cases(dataset, [*formula.columns, *grouping], request.weights)
-    unaveraged = None
-    if request.average_by:
-        from covary.analyses.regression.averaging import averaged
-
-        cases, unaveraged = averaged(cases, formula, request), cases
-    model, reason = choose_model(formula, cases, request)
-    outcome = code_outcome(formula, cases, model.outcome, request.event)
-    design = build_design(formula, cases, outcome, request.cluster)
-    fit, robust_reason = with_errors(model.fit(design, None), cases, request.se)
-    return Regression(request, cases, model, reason, fit, robust_reason, unaveraged)

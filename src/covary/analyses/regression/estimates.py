@@ -73,11 +73,14 @@ def stands_alone(design: Design, term: Term) -> bool:
 
 
 def moved_by_adjustment(design: Design, adjusted: Estimates, crude: Estimates) -> list[Coefficient]:
-    """Judged on the coefficient, since the change in a ratio depends on the predictor's unit."""
+    """Judged on the coefficient, since the change in a ratio depends on the predictor's unit.
+
+    A tenth of an estimate near zero is noise, so the move must also be a tenth of its standard error.
+    """
     return [
         key
         for key, before in crude.items()
         if stands_alone(design, key.column.term)
         and abs(adjusted[key].estimate - before.estimate)
-        > max(MOVED * abs(before.estimate), 1e-6 * before.std_error)
+        > max(MOVED * abs(before.estimate), MOVED * before.std_error)
     ]

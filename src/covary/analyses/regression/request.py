@@ -1,10 +1,40 @@
 """What the user asked of a regression."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
+
+from covary.errors import CovaryError, require_confidence
+
+if TYPE_CHECKING:
+    from covary.graph.diagram import CausalDiagram
 
 StandardErrors = Literal["auto", "model", "hc3"]
 WorkingCorrelation = Literal["exchangeable", "independence"]
+SelectionMethod = Literal["forward", "backward", "stepwise", "screen"]
+Criterion = Literal["p", "aic", "bic", "adj-r2"]
+
+DEFAULT_SEED = 1
+MOST_IMPUTATIONS = 1_000
+MOST_RESAMPLES = 100_000
+
+# Each option that means nothing without one of some others.
+_NEEDS = {
+    "criterion": ("select",),
+    "keep": ("select",),
+    "enter": ("select",),
+    "leave": ("select",),
+    "subgroup": ("exposure",),
+    "auxiliary": ("impute",),
+    "seed": ("impute", "validate"),
+}
+_CLASHES = {
+    ("impute", "select"): "each imputation would select other terms",
+    ("impute", "validate"): "the imputation would have to be repeated inside each resample",
+    ("impute", "weights"): "all the patients of a row would get the same imputed value",
+    ("impute", "cluster"): "the imputation would ignore the clusters",
+    ("impute", "average_by"): "the imputation would ignore which rows share a patient",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,10 +49,60 @@ class Request:
     cluster: str | None = None
     correlation: WorkingCorrelation | None = None
     average_by: str | None = None
+    exposure: str | None = None
+    subgroup: str | None = None
+    dag: "CausalDiagram | None" = None
+    select: SelectionMethod | None = None
+    criterion: Criterion | None = None
+    keep: Sequence[str] = ()
+    enter: float | None = None
+    leave: float | None = None
+    validate: int | None = None
+    impute: int | None = None
+    auxiliary: Sequence[str] = ()
+    seed: int | None = None
     weights: str | None = None
     confidence: float = 0.95
+    command: Callable[[], tuple[str, ...]] = tuple  # the request as typed, for advice that builds on it
+
+    def __post_init__(self) -> None:
+        require_confidence(self.confidence)
+        given = {name for name, value in vars(self).items() if value is not None and value != ()}
+        for name, needed in _NEEDS.items():
+            if name in given and not given.intersection(needed):
+                others = " or ".join(map(_flag, needed))
+                raise CovaryError(
+                    f"{_flag(name)} works only with {others}. Add that, or leave {_flag(name)} out."
+                )
+        for (one, other), why in _CLASHES.items():
+            if one in given and other in given:
+                raise CovaryError(f"{_flag(one)} cannot go with {_flag(other)}: {why}. Leave one out.")
+        _require_between("impute", self.impute, 2, MOST_IMPUTATIONS, "20 suits most data.")
+        _require_between("validate", self.validate, 10, MOST_RESAMPLES, "200 suits most data.")
+        _require_between("seed", self.seed, 0, 2**63, "Any such whole number will do.")
+        _require_between("enter", self.enter, 1e-300, 1, "It is a p-value, such as 0.05.")
+        _require_between("leave", self.leave, 1e-300, 1, "It is a p-value, such as 0.05.")
 
     @property
-    def other_columns(self) -> list[str]:
-        """Those that have a part in the analysis, outside the formula."""
-        return [name for name in (self.weights, self.time, self.cluster, self.average_by) if name]
+    def random_seed(self) -> int:
+        return DEFAULT_SEED if self.seed is None else self.seed
+
+    @property
+    def needed_columns(self) -> list[str]:
+        """Those outside the formula that a row must have."""
+        return [name for name in (self.cluster, self.average_by, self.subgroup) if name]
+
+    @property
+    def reserved_columns(self) -> list[str]:
+        """Those whose other part in the analysis keeps them from being predictors."""
+        parts = (self.weights, self.time, self.cluster, self.average_by, *self.auxiliary)
+        return [name for name in parts if name]
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _require_between(name: str, value: float | None, least: float, most: float, advice: str) -> None:
+    if value is not None and not least <= value <= most:
+        raise CovaryError(f"{_flag(name)} is {value:g}, but must be from {least:.0f} to {most:,}. {advice}")

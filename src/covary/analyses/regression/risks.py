@@ -13,8 +13,10 @@ from covary.formula.layout import fill
 from covary.formula.outcome import has_two_values
 from covary.models.fit import Fit
 from covary.models.model import Trait
+from covary.models.pooled import members_of
 from covary.numeric.arrays import Floats
 from covary.numeric.distributions import critical_value
+from covary.numeric.rubin import Pooled
 
 MOST_LEVELS = 20
 Limited = tuple[float, float, float]  # an estimate and its limits
@@ -47,9 +49,8 @@ def standardised_risks(fit: Fit, confidence: float) -> list[Risk]:
     return risks
 
 
-def _risks_of(
-    fit: Fit, name: str, levels: Mapping[str, float], reference: int, confidence: float
-) -> list[Risk]:
+def _moments(fit: Fit, name: str, levels: Mapping[str, float]) -> tuple[Floats, Floats]:
+    """The risk at each level, and the risks' covariance."""
     design = fit.design
     width = len(design.columns)
     own = [place for place, column in enumerate(design.columns) if name in column.term.columns]
@@ -81,12 +82,24 @@ def _risks_of(
     gradients = np.asarray(np.linalg.solve(to_shifted, gradients.T / n), float)
     # The sample's own mix of predictors is uncertain too.
     mix = (products / n - np.outer(risks, risks)) / _n_independent(design, n)
-    covariance = gradients.T @ fit.parameter_covariance[:width, :width] @ gradients + mix
-    critical = float(critical_value(confidence, fit.df_residual))
+    return risks, gradients.T @ fit.parameter_covariance[:width, :width] @ gradients + mix
+
+
+def _risks_of(
+    fit: Fit, name: str, levels: Mapping[str, float], reference: int, confidence: float
+) -> list[Risk]:
+    terms = [term for term in fit.design.term_columns if name in term.columns]
+    moments = [_moments(member, name, levels) for member in members_of(fit)]
+    df = (
+        fit.df_residual if len(moments) > 1 else fit.contrast_df(fit.to_coefficients[fit.places(terms)]).min()
+    )
+    pooled = Pooled.of([risks for risks, _ in moments], [spread for _, spread in moments], df)
+    risks = pooled.estimate
 
     def limits(value: float, gradient: Floats) -> Floats:
-        error = math.sqrt(max(float(gradient @ covariance @ gradient), 0))
-        return np.array([value, value - critical * error, value + critical * error])
+        error = math.sqrt(max(float(gradient @ pooled.total @ gradient), 0))
+        margin = float(critical_value(confidence, pooled.df(gradient[None])[0])) * error
+        return np.array([value, value - margin, value + margin])
 
     rows = []
     names, units, base = list(levels), np.eye(len(levels)), risks[reference]

@@ -1,5 +1,7 @@
 """How many observations and events each level of a predictor has."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from covary.formula.design import Design
@@ -7,13 +9,13 @@ from covary.formula.terms import Term
 from covary.numeric.arrays import Floats
 
 
-def level_tallies(design: Design) -> dict[Term, tuple[Floats, Floats]]:
+def level_tallies(design: Design, terms: Iterable[Term]) -> dict[Term, tuple[Floats, Floats]]:
     outcome = design.outcome
     weights = 1 if design.weights is None else design.weights
     people = design.weights if outcome.trials is None else outcome.trials * weights
     events = outcome.values * weights
     tallies = {}
-    for term in design.term_columns:
+    for term in terms:
         if len(term.variables) == 1 and design.encodings[term.variables[0]].is_categorical:
             codes = design.values[term.variables[0]].astype(np.intp)
             tallies[term] = (

@@ -1,15 +1,35 @@
 """`covary regress`."""
 
+from collections.abc import Sequence
+from os import PathLike
 from typing import Literal, Unpack
 
-from covary.analyses.regression.analysis import analyse
-from covary.analyses.regression.request import Request, StandardErrors, WorkingCorrelation
+from covary.analyses.regression.request import (
+    Criterion,
+    Request,
+    SelectionMethod,
+    StandardErrors,
+    WorkingCorrelation,
+)
+from covary.analyses.regression.steps import analyse
+from covary.api.calls import command_words
 from covary.api.command import command
 from covary.api.regression_result import RegressionResult
+from covary.api.result import Call
 from covary.data import Data, ReadOptions, load
+from covary.errors import CovaryError
 
 ModelName = Literal[
-    "linear", "logistic", "firth", "risk-ratio", "poisson", "negbin", "count", "multinomial", "ordinal"
+    "linear",
+    "logistic",
+    "firth",
+    "quasi-binomial",
+    "risk-ratio",
+    "poisson",
+    "negbin",
+    "count",
+    "multinomial",
+    "ordinal",
 ]
 
 
@@ -25,6 +45,20 @@ def regress(
     cluster: str | None = None,
     correlation: WorkingCorrelation | None = None,
     average_by: str | None = None,
+    exposure: str | None = None,
+    subgroup: str | None = None,
+    dag: str | PathLike[str] | None = None,
+    select: SelectionMethod | None = None,
+    criterion: Criterion | None = None,
+    keep: Sequence[str] = (),
+    enter: float | None = None,
+    leave: float | None = None,
+    predict: Data | None = None,
+    extrapolate: bool = False,
+    validate: int | None = None,
+    impute: int | None = None,
+    auxiliary: Sequence[str] = (),
+    seed: int | None = None,
     weights: str | None = None,
     confidence: float = 0.95,
     **reading: Unpack[ReadOptions],
@@ -52,12 +86,48 @@ def regress(
         With --cluster: how a cluster's rows are taken to be related. Exchangeable by default.
     average_by
         Analyse one row for each value of this column, such as the mean of a patient's two eyes.
+    exposure
+        The predictor that the study is about. The Results text reports it alone, and selection keeps it.
+    subgroup
+        Show the exposure's effect within each level of this column.
+    dag
+        A causal diagram to check the adjustment against, as in "age -> smoking; age -> stroke", or its file.
+    select
+        Choose among the predictors by this method. By default all are entered.
+    criterion
+        What selection goes by. By default, p-values.
+    keep
+        A term that selection must keep.
+    enter
+        Selection adds a term whose p-value is below this: 0.05 by default, and 0.2 for screening.
+    leave
+        Selection removes a term whose p-value is this or more: 0.05 by default.
+    predict
+        A file of new patients to predict the outcome for.
+    extrapolate
+        Predict also for values outside the range that the model was fitted on.
+    validate
+        Correct the model's performance for optimism with this many bootstrap resamples, such as 200.
+    impute
+        Fill in missing values this many times, such as 20, and pool the results.
+    auxiliary
+        A column outside the formula that helps to impute missing values.
+    seed
+        The seed of the random numbers for --impute and --validate: 1 by default.
     weights
         A column that says how many patients each row stands for.
     confidence
         The level of the intervals.
     """
+    call = Call("regress", dict(locals()) | dict(reading))
+    if extrapolate and predict is None:
+        raise CovaryError("--extrapolate works only with --predict. Add that, or leave --extrapolate out.")
     dataset = load(data, **reading)
+    diagram = diagram_path = None
+    if dag is not None:
+        from covary.api.commands.dag import diagram_file, read_diagram
+
+        diagram, diagram_path = read_diagram(dag), diagram_file(dag)
 
     def column(name: str | None) -> str | None:
         return None if name is None else dataset.resolve(name)
@@ -71,7 +141,27 @@ def regress(
         cluster=column(cluster),
         correlation=correlation,
         average_by=column(average_by),
+        exposure=column(exposure),
+        subgroup=column(subgroup),
+        dag=diagram,
+        select=select,
+        criterion=criterion,
+        keep=_several(keep),
+        enter=enter,
+        leave=leave,
+        validate=validate,
+        impute=impute,
+        auxiliary=tuple(dict.fromkeys(map(dataset.resolve, _several(auxiliary)))),
+        seed=seed,
         weights=column(weights),
         confidence=confidence,
+        command=lambda: command_words(call),
     )
-    return RegressionResult(analyse(dataset, request))
+    result = RegressionResult(analyse(dataset, request), reading, [diagram_path] if diagram_path else [])
+    if predict is not None:
+        result.attach_predictions(predict, extrapolate)
+    return result
+
+
+def _several(names: Sequence[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)

@@ -25,7 +25,6 @@ from covary.report.regression.names import (
     term_title,
     test_stated,
     value_title,
-    with_unit,
 )
 
 MOST_CURVES = 6
@@ -43,7 +42,7 @@ def contrast_blocks(regression: Regression) -> Iterator[Block]:
         column = source_of(design, name).source
         for (level, at), contrasts in groupby(effects.contrasts(name), lambda c: (c.outcome_level, c.at)):
             where = f", where {setting_title(design, at)}" if at else ""
-            rows.append(Row([f"{level + ' | ' if level else ''}{with_unit(column)}{where}", None, None]))
+            rows.append(Row([f"{level + ' | ' if level else ''}{column.title_with_unit}{where}", None, None]))
             rows += [
                 Row(
                     [_compared(column, c), shown(c.estimate, fit.is_ratio), PValue(c.estimate.p_value)],
@@ -160,7 +159,7 @@ def _plot(regression: Regression, name: str, curves: list[Curve], level: str | N
     )
     y_label = capitalised(effect_name(fit).full) if fit.is_ratio else outcome_title(design)
     limits = (-0.5, len(ticks) - 0.5) if ticks else None
-    return Plot(marks, with_unit(column), y_label, level or "", ticks, limits, log_y=fit.is_ratio)
+    return Plot(marks, column.title_with_unit, y_label, level or "", ticks, limits, log_y=fit.is_ratio)
 
 
 def _has_scatter(regression: Regression) -> bool:
@@ -185,7 +184,7 @@ def scatter_figure(regression: Regression) -> Iterator[Block]:
             line = Line(
                 curve.x, curve.inference.estimate, curve.inference.low, curve.inference.high, series=1
             )
-            return [Plot([Points(column.values, observed), line], with_unit(column), title)]
+            return [Plot([Points(column.values, observed), line], column.title_with_unit, title)]
 
         yield Figure(
             "scatter",
@@ -215,7 +214,7 @@ def _adjusted_scatter(regression: Regression) -> Iterator[Block]:
                 curve.x, curve.inference.estimate, curve.inference.low, curve.inference.high, series=1
             )
             points = Points(column.values, np.interp(column.values, line.x, line.y) + residuals())
-            plots.append(Plot([points, line], with_unit(column), outcome_title(design)))
+            plots.append(Plot([points, line], column.title_with_unit, outcome_title(design)))
         return plots
 
     def residuals() -> Floats:

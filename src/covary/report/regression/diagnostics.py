@@ -23,7 +23,11 @@ def residual_figures(regression: Regression, fitted: Floats, residuals: Floats) 
     def against() -> list[Chart]:
         return [
             Plot(
-                [Guide(y=0), Points(x, residuals), Line(*_binned(x, residuals, weights)[:2], series=1)],
+                [
+                    Guide(y=0),
+                    Points(x, residuals),
+                    Line(*_binned(x, residuals, weights, most=8)[:2], series=1),
+                ],
                 title,
                 "Residual",
             )
@@ -33,8 +37,8 @@ def residual_figures(regression: Regression, fitted: Floats, residuals: Floats) 
     return [
         Figure(
             "residuals",
-            "Residuals against fitted values and numeric predictors, with their running mean. They should "
-            "form an even band around zero, with no curve and no funnel",
+            "Residuals against fitted values and numeric predictors, with the means of groups of rows. "
+            "They should form an even band around zero, with no curve and no funnel",
             against,
         ),
         Figure(
@@ -87,9 +91,9 @@ def _axes(regression: Regression, title: str, fitted: Floats) -> list[tuple[str,
     return [(title, fitted), *((variable_title(design.encodings[v]), design.values[v]) for v in variables)]
 
 
-def _binned(x: Floats, y: Floats, weights: Floats | None) -> tuple[Floats, Floats, Floats]:
+def _binned(x: Floats, y: Floats, weights: Floats | None, most: int = 25) -> tuple[Floats, Floats, Floats]:
     """The means of x and y, and the latter's standard error, in groups of about equal size."""
-    n_bins = int(np.clip(np.sqrt(len(x)) / 1.5, 3, 25))
+    n_bins = int(np.clip(np.sqrt(len(x)) / 1.5, 3, most))
     cuts = np.unique(np.quantile(x[:: max(1, len(x) // 20_000)].round(10), np.arange(1, n_bins) / n_bins))
     bins = np.searchsorted(cuts, x.round(10))
     counts = np.bincount(bins, weights)

@@ -1,8 +1,9 @@
-"""A regression's report: five questions, answered in order."""
+"""A regression's report: the questions that a reader has, answered in order."""
 
 from collections.abc import Iterator, Sequence
 
 from covary.analyses.regression.analysis import Regression
+from covary.analyses.regression.prediction import Predictions
 from covary.checks.influence import Influence
 from covary.document.blocks import Block, Document, Heading, Paragraph, Verdict, Verdicts
 from covary.errors import counted, listed
@@ -10,32 +11,42 @@ from covary.report.regression import paper
 from covary.report.regression.effects import effect_blocks
 from covary.report.regression.findings import verdict
 from covary.report.regression.findings.influence import notable_rows
+from covary.report.regression.imputation import imputation_blocks
 from covary.report.regression.models import tell
 from covary.report.regression.names import capitalised, event_title, test_stated
+from covary.report.regression.predictions import prediction_blocks
+from covary.report.regression.selection import selection_blocks
 from covary.report.regression.setting import setting_blocks
+from covary.report.regression.subgroups import subgroup_blocks
+from covary.report.regression.validation import validation_blocks
 
 
 def verdicts_of(regression: Regression) -> list[Verdict]:
     return [verdict(finding, regression.fit) for finding in regression.findings]
 
 
-def regression_document(regression: Regression) -> Document:
+def regression_document(regression: Regression, predictions: Predictions | None = None) -> Document:
     telling, verdicts = tell(regression), verdicts_of(regression)
     sections = {
         "What was modelled, and on whom?": [
             *setting_blocks(regression),
             *telling.modelled,
+            *selection_blocks(regression),
             *_alert(verdicts),
         ],
         "Is the model significant?": [*_significance(regression), *telling.significance],
-        "How well does it fit?": telling.goodness,
-        "What does each predictor do?": [*effect_blocks(regression, telling)],
+        "How well does it fit?": [*telling.goodness, *validation_blocks(regression)],
+        "What does each predictor do?": [*effect_blocks(regression, telling), *subgroup_blocks(regression)],
         "Can it be trusted?": [*_trust(regression, verdicts), *telling.diagnostics],
+        "How were missing values filled in?": [*imputation_blocks(regression)],
+        "What does it predict for the new rows?": [*prediction_blocks(regression, predictions)]
+        if predictions
+        else [],
     }
     return Document(
         f"{capitalised(regression.fit.model.title)}: {event_title(regression.design)}",
         [block for title, blocks in sections.items() if blocks for block in (Heading(title), *blocks)],
-        " ".join(regression.request.formula.split()),
+        f"{counted(regression.design.n, 'observation')} from {regression.cases.dataset.source.name}",
         [paper.methods(regression, telling, verdicts)],
         [paper.results(regression, telling, verdicts)],
     )
@@ -86,6 +97,19 @@ def _trust(regression: Regression, verdicts: Sequence[Verdict]) -> Iterator[Bloc
     for finding in regression.findings:
         if isinstance(finding, Influence) and finding.rows:
             yield notable_rows(finding)
+    yield from _diagram(regression)
     yield Paragraph(
         "No check can show that an association is causal, or that no confounder is missing.", "note"
     )
+
+
+def _diagram(regression: Regression) -> Iterator[Block]:
+    if regression.question:
+        from covary.checks.causal_diagram import Adjustment
+        from covary.report.dag import diagram_figure
+        from covary.report.regression.findings.causal_diagram import titles_of
+
+        judgement = next(
+            finding.judgement for finding in regression.findings if isinstance(finding, Adjustment)
+        )
+        yield diagram_figure(regression.question, judgement, titles_of(regression.fit))

@@ -47,7 +47,9 @@ def _read_out(regression: Regression) -> Iterator[Block]:
     if is_adjusted(regression.design):
         yield Paragraph("With the other predictors held equal:")
     more = [f"The table has the other {len(keys) - MOST_SENTENCES:,}."] if len(keys) > MOST_SENTENCES else []
-    yield Bullets([*(sentences.sentence(regression, key) for key in keys[:MOST_SENTENCES]), *more])
+    yield Bullets(
+        [*(capitalised(sentences.sentence(regression, key)) for key in keys[:MOST_SENTENCES]), *more]
+    )
     if is_adjusted(regression.design):
         yield from (Paragraph(note, "note") for note in sentences.adjustment_note(regression))
 

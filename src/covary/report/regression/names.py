@@ -1,5 +1,6 @@
 """What a report calls outcomes, terms, levels and effects."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +10,13 @@ from covary.analyses.regression.estimates import Estimate
 from covary.analyses.regression.settings import source_of
 from covary.data import Column
 from covary.document.values import Count, Interval, Number, PValue
+from covary.errors import listed
 from covary.formula.design import Design
 from covary.formula.encoding import Encoding
 from covary.formula.layout import MatrixColumn
 from covary.formula.outcome import OutcomeKind
 from covary.formula.terms import Term
-from covary.models.fit import Fit, Test
+from covary.models.fit import Coefficient, Fit, Test
 from covary.models.model import Effect
 
 
@@ -38,7 +40,8 @@ def effect_name(fit: Fit) -> EffectName:
 
 
 def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    """A first word with capitals of its own, such as pH or eGFR, stays as it is."""
+    return text[:1].upper() + text[1:] if text.partition(" ")[0].islower() else text
 
 
 def outcome_title(design: Design) -> str:
@@ -65,23 +68,17 @@ def modelled_thing(design: Design, outcome_level: str | None = None) -> str:
     return f"a higher {outcome_title(design)}" if outcome.kind is OutcomeKind.ORDINAL else event_title(design)
 
 
-def with_unit(column: Column) -> str:
-    return (
-        f"{column.title} ({column.unit})" if column.unit and column.unit not in column.title else column.title
-    )
-
-
 def variable_title(encoding: Encoding) -> str:
     steps, column = encoding.variable.steps, encoding.source
     if not steps or encoding.is_categorical or (encoding.is_spline and len(steps) == 1):
-        return with_unit(column)
+        return column.title_with_unit
     if len(steps) > 1:
         return encoding.variable.written(column.title)
     titles = {
         "per": f"{column.title}, per {steps[0].argument or 0:g} {column.unit or 'units'}",
-        "center": f"{with_unit(column)}, centred",
+        "center": f"{column.title_with_unit}, centred",
         "scale": f"{column.title}, per SD",
-        "numeric": f"{column.title}, per level" if column.has_levels else with_unit(column),
+        "numeric": f"{column.title}, per level" if column.has_levels else column.title_with_unit,
     }
     return titles.get(steps[0].function, encoding.variable.written(column.title))
 
@@ -95,6 +92,23 @@ def term_title(design: Design, term: Term) -> str:
 def column_title(design: Design, column: MatrixColumn) -> str:
     level = column.level(design.encodings, " × ")
     return term_title(design, column.term) + (f": {level}" if level else "")
+
+
+def coefficient_title(design: Design, key: Coefficient) -> str:
+    title = column_title(design, key.column)
+    return f"{key.outcome_level} | {title}" if key.outcome_level else title
+
+
+def comparison_title(design: Design, column: MatrixColumn) -> str:
+    """A main effect's column with what it is compared to: "smoking (yes versus no)"."""
+    title, reference = term_title(design, column.term), column.reference(design.encodings)
+    return f"{title} ({column.level(design.encodings)} versus {reference})" if reference else title
+
+
+def all_listed(items: Iterable[str], joint: str = "and") -> str:
+    """A manuscript cannot end a list with "and 8 more"."""
+    words = list(items)
+    return listed(words, joint, most=len(words))
 
 
 def value_title(column: Column, value: float) -> str:

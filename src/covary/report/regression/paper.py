@@ -8,13 +8,16 @@ import numpy as np
 from covary.analyses.regression.analysis import Regression
 from covary.document.blocks import Verdict
 from covary.document.values import Number, PValue, interval_name
-from covary.errors import listed
 from covary.formula.encoding import Encoding
 from covary.models.fit import Coefficient
+from covary.report.reading import where_sentence
 from covary.report.regression import sentences
 from covary.report.regression.curves import shape_sentences
+from covary.report.regression.imputation import imputation_method
 from covary.report.regression.models import Telling
 from covary.report.regression.names import (
+    all_listed,
+    capitalised,
     column_title,
     effect_name,
     modelled_thing,
@@ -22,11 +25,14 @@ from covary.report.regression.names import (
     term_title,
     test_stated,
 )
+from covary.report.regression.selection import left_out_sentence, selection_method
 from covary.report.regression.setting import dropped_sentences, predictors_listed, rows_sentence
+from covary.report.regression.subgroups import subgroup_method, subgroup_result
 from covary.report.regression.tables import is_adjusted
+from covary.report.regression.validation import validation_method, validation_result
 
 MOST_REPORTED = 8
-_ADVICE_ONLY = ("coding", "transformation")
+_NOT_ASSUMPTIONS = ("coding", "transformation", "causal_diagram")
 
 
 def methods(regression: Regression, telling: Telling, verdicts: Sequence[Verdict]) -> str:
@@ -38,34 +44,45 @@ def methods(regression: Regression, telling: Telling, verdicts: Sequence[Verdict
     )
     use = f"relate {thing} to {predictors_listed(regression)}" if design.formula.terms else f"model {thing}"
     parts = [f"We used {fit.model.title} to {use}.", telling.method, *_coding(regression)]
-    if cases.dataset.where:
-        parts.append(f"The analysis was restricted to rows with {cases.dataset.where}.")
+    parts.append(where_sentence(cases.dataset))
     if cases.weights_name:
         parts.append(f"Rows were weighted by their frequency ({cases.columns[cases.weights_name].title}).")
-    parts.append(
-        "Rows with a missing value in any of these variables were excluded."
-        if cases.missing
-        else "No values were missing."
-    )
+    parts += _procedures(regression)
     which = "crude and adjusted " if is_adjusted(design) else ""
     parts.append(
         f"We report {which}{effect_name(fit).full}s with {100 * regression.confidence:g}% confidence "
         "intervals (CI) and two-sided p-values."
     )
-    checked = [
-        v.title[0].lower() + v.title[1:]
-        for v in _of_assumptions(regression, verdicts)
-        if v.status != "not-applicable"
-    ]
-    parts += [telling.inference, f"We checked {listed(checked)}." if checked else ""]
+    checked = _checks(regression, verdicts, ("pass", "warn", "fail"))
+    parts += [telling.inference, f"We checked {all_listed(checked)}." if checked else ""]
     return " ".join(filter(None, parts))
 
 
-def _of_assumptions(regression: Regression, verdicts: Sequence[Verdict]) -> list[Verdict]:
+def _procedures(regression: Regression) -> Iterator[str]:
+    if regression.unaveraged:
+        yield f"Rows were averaged to one for each value of {regression.request.average_by}."
+    if regression.imputation:
+        yield imputation_method(regression, regression.imputation)
+    elif (regression.unaveraged or regression.cases).missing:
+        yield "Rows with a missing value in any variable of the analysis were excluded."
+    else:
+        yield "No values were missing."
+    if regression.question:
+        yield "The adjustment was compared with a causal diagram."
+    if regression.selection:
+        yield selection_method(regression, regression.selection)
+        yield "P-values and intervals do not allow for this selection."
+    if regression.subgroups:
+        yield subgroup_method(regression, regression.subgroups)
+    if regression.validation:
+        yield validation_method(regression, regression.validation)
+
+
+def _checks(regression: Regression, verdicts: Sequence[Verdict], statuses: Sequence[str]) -> list[str]:
     return [
-        v
-        for v, finding in zip(verdicts, regression.findings, strict=True)
-        if finding.name not in _ADVICE_ONLY
+        verdict.title[0].lower() + verdict.title[1:]
+        for verdict, finding in zip(verdicts, regression.findings, strict=True)
+        if finding.status in statuses and finding.name not in _NOT_ASSUMPTIONS
     ]
 
 
@@ -75,30 +92,30 @@ def _coding(regression: Regression) -> Iterator[str]:
     if references := [
         f"{e.source.levels[e.reference or 0]} for {e.source.title}" for e in encodings if e.is_categorical
     ]:
-        yield f"The reference {'levels were' if len(references) > 1 else 'level was'} {listed(references)}."
+        yield (
+            f"The reference {'levels were' if len(references) > 1 else 'level was'} {all_listed(references)}."
+        )
     for encoding in encodings:
         title = encoding.source.title
         if encoding.is_spline:
-            knots = listed(Number(knot) for knot in encoding.constants[-1].tolist())
+            knots = all_listed(str(Number(knot)) for knot in encoding.constants[-1].tolist())
             yield f"We modelled {title} as a restricted cubic spline with knots at {knots}."
         elif not encoding.is_categorical and encoding.source.has_levels:
             column = replace(encoding.source, values=np.arange(len(encoding.source.levels)))
             scores = (
                 f"{score:g} for {level}" for level, score in zip(column.levels, column.scores(), strict=True)
             )
-            yield f"We scored {title} as {listed(scores)}."
+            yield f"We scored {title} as {all_listed(scores)}."
         elif not encoding.is_categorical and not encoding.is_linear:
             yield f"We entered {title} as {encoding.variable.written(title)}."
     if products := [term_title(design, term) for term in design.term_columns if len(term.variables) > 1]:
-        yield f"The model included the interaction{'s' * (len(products) > 1)} {listed(products)}."
+        yield f"The model included the interaction{'s' * (len(products) > 1)} {all_listed(products)}."
     if design.formula.offsets:
-        yield (
-            "The offset was "
-            f"{listed(v.written(regression.cases.columns[v.column].title) for v in design.formula.offsets)}."
-        )
+        offsets = (encoding.variable.written(encoding.source.title) for encoding in design.offset_encodings)
+        yield f"The offset was {all_listed(offsets)}."
     if design.redundant:
         yield (
-            f"We left out {listed(column_title(design, c) for c in design.redundant)}, which other terms "
+            f"We left out {all_listed(column_title(design, c) for c in design.redundant)}, which other terms "
             "determined exactly."
         )
 
@@ -107,27 +124,31 @@ def results(regression: Regression, telling: Telling, verdicts: Sequence[Verdict
     parts = [
         rows_sentence(regression),
         *dropped_sentences(regression),
+        left_out_sentence(regression, regression.selection) if regression.selection else "",
         *_findings(regression),
         *shape_sentences(regression),
+        subgroup_result(regression, regression.subgroups) if regression.subgroups else "",
     ]
     if test := regression.fit.overall_test:
         parts.append(f"For the model as a whole, {test_stated(test)}.")
-    parts.append(telling.fit_summary)
-    if failed := [
-        v.title[0].lower() + v.title[1:] for v in _of_assumptions(regression, verdicts) if v.status == "fail"
-    ]:
-        parts.append(f"The model did not meet the check{'s' * (len(failed) > 1)} of {listed(failed)}.")
+    parts += [telling.fit_summary, validation_result(regression.validation) if regression.validation else ""]
+    if failed := _checks(regression, verdicts, ("fail",)):
+        parts.append(f"The model did not meet the check{'s' * (len(failed) > 1)} of {all_listed(failed)}.")
+    if any(finding.name == "causal_diagram" and finding.status == "fail" for finding in regression.findings):
+        parts.append("By the causal diagram, this adjustment leaves the exposure's estimate biased.")
     return " ".join(filter(None, parts))
 
 
 def _findings(regression: Regression) -> Iterator[str]:
     design, level = regression.design, 1 - regression.confidence
     keys = sentences.readable(regression)
+    exposure = regression.request.exposure
+    keys = [key for key in keys if exposure is None or exposure in key.column.term.columns]
     clear: list[Coefficient] = [key for key in keys if regression.estimates[key].p_value < level]
-    told = clear[:MOST_REPORTED] if len(keys) > 1 else keys
+    told = clear[:MOST_REPORTED] if len(keys) > 1 and not exposure else keys[:MOST_REPORTED]
     for place, key in enumerate(told):
         text = sentences.sentence(regression, key)
-        yield f"After adjustment, {text[0].lower()}{text[1:]}" if not place and is_adjusted(design) else text
+        yield f"After adjustment, {text}" if not place and is_adjusted(design) else capitalised(text)
     if len(clear) > len(told):
         yield (
             f"A further {len(clear) - len(told):,} estimates had a {interval_name(regression.confidence)} "
@@ -140,4 +161,4 @@ def _findings(regression: Regression) -> Iterator[str]:
         if term in terms and test.p_value >= level
     ]
     if unclear:
-        yield f"There was no clear evidence of an association with {listed(unclear, 'or')}."
+        yield f"There was no clear evidence of an association with {all_listed(unclear, 'or')}."

@@ -38,6 +38,7 @@ def readable(regression: Regression) -> list[Coefficient]:
 
 
 def sentence(regression: Regression, key: Coefficient) -> str:
+    """It starts in lower case."""
     part = key.column.parts[0]
     subject, times = _comparison(regression.design.encodings[part.variable], part)
     estimate = regression.estimates[key]
@@ -45,10 +46,7 @@ def sentence(regression: Regression, key: Coefficient) -> str:
     numbers = f"{interval.stated(regression.confidence)}; {PValue(estimate.p_value).stated}"
     if estimate.p_value < 1 - regression.confidence:
         return f"{subject} was associated with {effect} ({numbers})."
-    return (
-        f"{subject} showed no clear association: the estimate is {effect}, but either direction is "
-        f"plausible ({numbers})."
-    )
+    return f"there was no clear association for {subject}: {effect} ({numbers})."
 
 
 def _comparison(encoding: Encoding, part: Part) -> tuple[str, float]:
@@ -56,21 +54,21 @@ def _comparison(encoding: Encoding, part: Part) -> tuple[str, float]:
     column, steps = encoding.source, encoding.variable.steps
     if part.code is not None:
         reference = column.levels[encoding.reference or 0]
-        return f"Compared with {reference}, {column.title} = {column.levels[part.code]}", 1
+        return f"{column.title} ({column.levels[part.code]} versus {reference})", 1
     if not steps and has_two_values(column) and encoding.range[1] - encoding.range[0] == 1:
         low, high = (value_title(column, value) for value in encoding.range)
-        return f"Compared with {low}, {column.title} = {high}", 1
+        return f"{column.title} ({high} versus {low})", 1
     if len(steps) == 1 and steps[0].function in _LOG_BASES:
-        return f"Each doubling of {column.title}", math.log(2, _LOG_BASES[steps[0].function])
+        return f"each doubling of {column.title}", math.log(2, _LOG_BASES[steps[0].function])
     ends = encoding.decode(np.array([0.0, 1.0])) if encoding.is_linear else None
     if ends is None:
-        return f"Each 1-unit increase in {variable_title(encoding)}", 1
+        return f"each 1-unit increase in {variable_title(encoding)}", 1
     size = float(ends[1] - ends[0])
     if steps and steps[-1].function == "scale":
-        return f"Each increase of one SD ({Number(size)}) in {column.title}", 1
+        return f"each increase of one SD ({Number(size)}) in {column.title}", 1
     if column.unit:
-        return f"Each increase of {size:g} {column.unit} in {column.title}", 1
-    return f"Each {size:g}-{'level' if column.has_levels else 'unit'} increase in {column.title}", 1
+        return f"each increase of {size:g} {column.unit} in {column.title}", 1
+    return f"each {size:g}-{'level' if column.has_levels else 'unit'} increase in {column.title}", 1
 
 
 def _effect(

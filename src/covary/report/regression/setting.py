@@ -10,9 +10,11 @@ from covary.errors import counted, listed
 from covary.formula.outcome import OutcomeKind
 from covary.models.logistic import event_counts
 from covary.report.reading import reading_notes
-from covary.report.regression.names import event_title, outcome_title
+from covary.report.regression.imputation import imputed_sentence
+from covary.report.regression.names import all_listed, event_title, outcome_title
 
 MANY_DROPPED = 0.05
+MOST_NAMED = 30
 _WHY: dict[Reason, str] = {
     "requested": "as requested",
     "surv": "because the outcome is the time to an event",
@@ -27,9 +29,8 @@ _WHY: dict[Reason, str] = {
 
 
 def predictors_listed(regression: Regression) -> str:
-    return listed(
-        (regression.cases.columns[name].title for name in regression.design.formula.predictors), most=25
-    )
+    titles = [regression.cases.columns[name].title for name in regression.design.formula.predictors]
+    return all_listed(titles) if len(titles) <= MOST_NAMED else f"{len(titles):,} predictors"
 
 
 def setting_blocks(regression: Regression) -> Iterator[Block]:
@@ -43,12 +44,22 @@ def setting_blocks(regression: Regression) -> Iterator[Block]:
         f"The outcome, {outcome_title(design)}, {related} by {regression.fit.model.title}, "
         f"{_WHY[regression.reason]}."
     )
+    yield Paragraph(str(design.formula), "code")
     yield Paragraph(" ".join([rows_sentence(regression), *dropped_sentences(regression)]))
-    if cases.missing and cases.n_dropped > MANY_DROPPED * cases.dataset.n_rows:
-        advice = (
-            "Leaving out so many rows can bias the result. --impute 20 keeps them, by multiple imputation."
+    if regression.request.impute and not regression.imputation:
+        yield Paragraph("No value was missing that could be imputed, so --impute changed nothing.", "note")
+    elif (
+        cases.missing and cases.n_dropped > MANY_DROPPED * cases.dataset.n_rows and not regression.imputation
+    ):
+        is_grouped = (
+            design.groups
+            or regression.unaveraged
+            or (design.strata is not None and design.outcome.time is None)
         )
-        yield Paragraph(advice, "note")
+        advice = "--impute 20 keeps them, by multiple imputation."
+        if is_grouped or cases.weights_name:
+            advice = "--impute cannot keep grouped rows, so compare those left out with the rest."
+        yield Paragraph(f"Leaving out so many rows can bias the result. {advice}", "note")
     yield from reading_notes(cases.dataset, cases.columns.values())
 
 
@@ -65,11 +76,13 @@ def rows_sentence(regression: Regression) -> str:
             f"{counted(regression.unaveraged.n_rows, 'row')}"
         )
     if design.groups:
-        units = (
-            f"{counted(int(codes.max()) + 1, 'value')} of {name}" for name, codes in design.groups.items()
+        from covary.models.clustered.levels import units
+
+        rows += " from " + listed(
+            f"{counted(count, 'value')} of {name}" for name, count in units(design).items()
         )
-        rows += f" from {listed(units)}"
-    if design.outcome.kind not in (OutcomeKind.BINARY, OutcomeKind.SURVIVAL):
+    is_imputed = regression.imputation and design.outcome.column.name in regression.imputation.methods
+    if design.outcome.kind not in (OutcomeKind.BINARY, OutcomeKind.SURVIVAL) or is_imputed:
         return f"The analysis included {rows}."
     events, at_risk = event_counts(design)
     if design.outcome.trials is not None:
@@ -85,10 +98,15 @@ def rows_sentence(regression: Regression) -> str:
 
 def dropped_sentences(regression: Regression) -> Iterator[str]:
     cases = regression.unaveraged or regression.cases
+    imputation = regression.imputation
+    if imputation:
+        yield imputed_sentence(imputation)
     if not cases.n_dropped:
         return
     reasons = [
-        f"{cases.columns[name].title} was missing in {count:,}" for name, count in cases.missing.items()
+        f"{cases.columns[name].title} was missing in {count:,}"
+        for name, count in cases.missing.items()
+        if not imputation or name not in imputation.methods
     ]
     if cases.weights_name and (zeros := int((cases.dataset.column(cases.weights_name).values == 0).sum())):
         reasons.append(f"the weight was zero in {zeros:,}")
@@ -96,5 +114,5 @@ def dropped_sentences(regression: Regression) -> Iterator[str]:
     were = "was" if cases.n_dropped == 1 else "were"
     yield (
         f"Of {counted(cases.dataset.n_rows, 'row')}, {cases.n_dropped:,} ({share}) {were} left out: "
-        f"{listed(reasons)}."
+        f"{all_listed(reasons)}."
     )

@@ -20,7 +20,7 @@ from covary.models.linear import LinearFit
 from covary.report.regression.models import Telling
 from covary.report.regression.names import (
     capitalised,
-    column_title,
+    coefficient_title,
     df_value,
     effect_name,
     modelled_thing,
@@ -98,13 +98,17 @@ def _main(
 ) -> Table:
     fit, design = regression.fit, regression.design
     tests = {test.term: test.test for test in regression.term_tests}
-    tallies = level_tallies(design)
+    tallies = {} if regression.imputation else level_tallies(design, design.term_columns)
     has_events = design.outcome.kind in (OutcomeKind.BINARY, OutcomeKind.SURVIVAL, OutcomeKind.COUNT)
-    counts_header = ["n", "Events"][: 1 + has_events] if tallies else []
+    counts_header = (
+        ["n", "Events" if design.outcome.kind is OutcomeKind.COUNT else "Events (%)"][: 1 + has_events]
+        if tallies
+        else []
+    )
     rows, has_term_test = [], False
     for line in lines_of(design):
         counts: list[Cell] = [None, None]
-        if line.code is not None:
+        if line.code is not None and tallies:
             n, events = (tally[line.code] for tally in tallies[line.term])
             is_share = design.outcome.kind is not OutcomeKind.COUNT
             counts = [
@@ -159,6 +163,10 @@ def _notes(regression: Regression, has_term_test: bool) -> Iterator[str]:
             "The estimate for a predictor in an interaction applies where the other is zero or at its "
             "reference."
         )
+    if any(not design.encodings[variable].is_categorical for variable in design.formula.variables):
+        yield "Estimates for numeric predictors are per unit, unless stated."
+    if regression.selection:
+        yield "Predictors were selected from the data, so intervals and p-values are optimistic."
     if has_term_test:
         yield "A p-value beside a predictor's name tests the predictor as a whole."
 
@@ -184,7 +192,7 @@ def coefficient_table(regression: Regression) -> Table:
     rows = [
         Row(
             [
-                _coefficient_title(design, key),
+                coefficient_title(design, key),
                 shown(estimate, ratio=False),
                 Number(estimate.std_error),
                 *cells,
@@ -196,11 +204,6 @@ def coefficient_table(regression: Regression) -> Table:
     scale = f"log {effect_name(fit).full}s" if fit.is_ratio else f"in units of {outcome_title(design)}"
     header = ["Term", f"b ({interval_name(regression.confidence)})", "SE", *optional]
     return Table(f"Coefficients ({scale})", header, rows)
-
-
-def _coefficient_title(design: Design, key: Coefficient) -> str:
-    title = column_title(design, key.column)
-    return f"{key.outcome_level} | {title}" if key.outcome_level else title
 
 
 def term_table(regression: Regression) -> Table:
@@ -220,6 +223,8 @@ def term_table(regression: Regression) -> Table:
     first = tests[0].test
     statistic = "F" if first.df_residual is not None else f"{capitalised(first.method)} χ²"
     notes = ["VIF, variance inflation factor, generalised for a term with several coefficients."]
+    if any(test.df > 1 for _, test, _ in tests):
+        notes.append("The check of collinearity judges its df-th root.")
     if regression.effects.entangled:
         notes.append(
             "Each term is tested beside all that do not contain it. Products and powers have high VIFs by "

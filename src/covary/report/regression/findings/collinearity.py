@@ -11,7 +11,8 @@ def word(finding: Collinearity, fit: Fit) -> tuple[str, str]:
     design = fit.design
     if finding.status == "not-applicable":
         return TITLE, "There are no two predictors to overlap."
-    parts = [] if finding.statistic is None else [f"Largest VIF {Number(finding.statistic, 2)}."]
+    per_df = ", per degree of freedom" if len(design.columns) > len(design.formula.predictors) + 1 else ""
+    parts = [] if finding.statistic is None else [f"Largest VIF {Number(finding.statistic, 2)}{per_df}."]
     if finding.status == "pass":
         return (
             TITLE,

@@ -1,7 +1,7 @@
 """What a linear model's report says of its own."""
 
 from covary.analyses.regression.analysis import Regression
-from covary.document.blocks import Block, Paragraph, Row, Table
+from covary.document.blocks import Block, Cell, Paragraph, Row, Table
 from covary.document.values import Count, Interval, Number, Percent, PValue
 from covary.models.linear import LinearFit
 from covary.report.regression import diagnostics
@@ -49,7 +49,7 @@ def tell(regression: Regression) -> Telling:
 
 def _anova(fit: LinearFit) -> Table:
     test, explained = fit.anova_test, fit.r_squared * fit.ss_total
-    rows = [
+    rows: list[list[Cell]] = [
         [
             "Regression",
             Number(explained),
@@ -63,7 +63,12 @@ def _anova(fit: LinearFit) -> Table:
     ]
     notes = ["This F assumes constant variance. Report the robust one above."] if fit.is_robust else []
     header = ["Source", "Sum of squares", "df", "Mean square", "F", "p"]
-    return Table("Analysis of variance", header, [Row(cells) for cells in rows], notes)  # type: ignore[arg-type]
+    return Table(
+        "Textbook analysis of variance" if fit.is_robust else "Analysis of variance",
+        header,
+        [Row(cells) for cells in rows],
+        notes,
+    )
 
 
 def _goodness(fit: LinearFit, regression: Regression) -> tuple[str, list[Block]]:
@@ -87,7 +92,7 @@ def _goodness(fit: LinearFit, regression: Regression) -> tuple[str, list[Block]]
 def _equation(fit: LinearFit) -> list[Block]:
     design = fit.design
     if len(design.columns) > MOST_IN_EQUATION or any(
-        encoding.is_spline for encoding in design.encodings.values()
+        design.encodings[variable].is_spline for variable in design.formula.variables
     ):
         return []
     pieces = []

@@ -1,0 +1,1 @@
+"""Multiple imputation by chained equations. An imputed value is always copied from a donor row."""

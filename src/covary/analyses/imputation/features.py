@@ -1,0 +1,94 @@
+"""What the imputation models know: every variable of the analysis, as rows of one matrix."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from covary.formula.cases import Cases
+from covary.formula.design import Design
+from covary.formula.encoding import learn
+from covary.formula.outcome import OutcomeKind
+from covary.formula.terms import Term, Variable
+from covary.numeric.arrays import Array, Floats
+
+
+@dataclass(frozen=True)
+class Product:
+    """A row of the matrix that is the product of other rows."""
+
+    row: int
+    factors: tuple[int, ...]
+    columns: frozenset[str]  # what it is made from
+    only_for: str | None  # the one column that it helps to impute, if not all
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    matrix: Floats  # standardised; features by rows of data
+    rows_of: Mapping[str, list[int]]  # each column's own features; the first is the scale to impute it on
+    products: Sequence[Product]
+
+    def predictors_of(self, name: str) -> list[int]:
+        own = [row for other, rows in self.rows_of.items() if other != name for row in rows]
+        return own + [p.row for p in self.products if name not in p.columns and p.only_for in (None, name)]
+
+
+def features_of(
+    design: Design, cases: Cases, interactions: Sequence[Term], others: Sequence[str]
+) -> Features:
+    """From any completion of the data. `others` are columns that the design lacks: auxiliaries and strata."""
+    rows: list[Floats] = []
+    rows_of: dict[str, list[int]] = {}
+
+    def added(name: str, values: Array, n_levels: int = 0) -> list[int]:
+        new = [values == code for code in range(1, n_levels)] if n_levels else np.atleast_2d(values)
+        places = list(range(len(rows), len(rows) + len(new)))
+        rows.extend((row - row.mean()) / (row.std() or 1) for row in new)
+        rows_of.setdefault(name, []).extend(places)
+        return places
+
+    outcome = design.outcome
+    is_categorical = outcome.kind in (OutcomeKind.NOMINAL, OutcomeKind.ORDINAL)
+    response = outcome.values if outcome.trials is None else outcome.values / outcome.trials
+    outcome_rows = added(outcome.column.name, response, len(outcome.levels) * is_categorical)
+    if outcome.time is not None:
+        outcome_rows = outcome_rows + added(
+            outcome.column.name, cumulative_hazard(outcome.time, outcome.values)
+        )
+    variable_rows = {
+        variable: added(variable.column, design.values[variable], len(e.source.levels) * e.is_categorical)
+        for variable, e in design.encodings.items()
+    }
+    extra = [*design.formula.offsets, *(Variable(name).then("factor") for name in design.formula.strata)]
+    for variable in [*extra, *map(Variable, others)]:
+        encoding, values = learn(variable, cases.columns[variable.column], None, cases.row_numbers)
+        added(variable.column, values, len(encoding.source.levels) * encoding.is_categorical)
+
+    products: list[Product] = []
+
+    def multiplied(groups: Sequence[list[int]], columns: set[str], only_for: str | None) -> None:
+        for factors in product(*groups):
+            products.append(Product(len(rows) + len(products), factors, frozenset(columns), only_for))
+
+    for term in interactions:
+        multiplied([variable_rows[variable] for variable in term.variables], term.columns, None)
+        # If x and z interact in predicting y, then y and z interact in predicting x.
+        for variable in term.variables:
+            rest = Term(tuple(other for other in term.variables if other != variable))
+            groups = [outcome_rows, *(variable_rows[other] for other in rest.variables)]
+            multiplied(groups, {outcome.column.name, *rest.columns}, variable.column)
+    matrix = np.zeros((len(rows) + len(products), design.n_rows))
+    matrix[: len(rows)] = rows
+    for one in products:
+        matrix[one.row] = matrix[list(one.factors)].prod(axis=0)
+    return Features(matrix, rows_of, products)
+
+
+def cumulative_hazard(time: Floats, events: Floats) -> Floats:
+    """Nelson and Aalen's estimate at each row's own time."""
+    _, place, leaving = np.unique(time, return_inverse=True, return_counts=True)
+    at_risk = np.cumsum(leaving[::-1])[::-1]
+    hazard: Floats = np.cumsum(np.bincount(place, events) / at_risk)[place]
+    return hazard

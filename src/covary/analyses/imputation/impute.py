@@ -1,0 +1,114 @@
+"""From incomplete rows to several complete designs."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from covary.analyses.imputation.chains import Chain, Donors, random_donors, run_chains
+from covary.analyses.imputation.draws import Imputer
+from covary.analyses.imputation.features import features_of
+from covary.data import Column, Dataset
+from covary.errors import CovaryError
+from covary.formula.cases import Cases, complete_cases
+from covary.formula.design import Design
+from covary.formula.terms import Formula, Term
+from covary.numeric.arrays import Integers
+
+MOST_STRATA = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Imputation:
+    incomplete: Sequence[Column]  # as observed
+    methods: Mapping[str, str]  # the name of each one's model
+    auxiliary: Sequence[str]
+    interactions: Sequence[Term]
+    chains: Sequence[Chain]
+    cases: Cases  # the first completion
+    designs: Sequence[Design]
+
+    @property
+    def complete_rows(self) -> Integers:
+        """Those that have every variable of the analysis."""
+        gaps = [column.missing for column in self.incomplete if column.name not in self.auxiliary]
+        return np.flatnonzero(~np.any([np.zeros(self.cases.n_rows, bool), *gaps], axis=0))
+
+
+def imputable_cases(dataset: Dataset, formula: Formula, others: Sequence[str]) -> Cases:
+    """The rows to impute, with their gaps. They must have what no model here can impute."""
+    if formula.random or (formula.strata and formula.form != "surv"):
+        raise CovaryError(
+            "--impute cannot go with clustered or matched rows: the imputation would ignore the groups, "
+            "and bias the result. Leave out --impute."
+        )
+    fixed = [*(variable.column for variable in formula.response if formula.form != "plain"), *formula.strata]
+    cases = complete_cases(dataset, fixed)
+    columns = {name: cases.other_column(name) for name in [*formula.columns, *others]}
+    for name, column in columns.items():
+        if column.n_missing == cases.n_rows:
+            raise CovaryError(f"'{name}' is missing in every row, so it cannot be imputed. Leave it out.")
+        if name in formula.strata and len(column.as_categorical().levels) > MOST_STRATA:
+            raise CovaryError(
+                f"--impute cannot allow for over {MOST_STRATA} strata of '{name}'. Leave out --impute."
+            )
+    return replace(cases, columns=columns)
+
+
+def impute(
+    cases: Cases,
+    design_of: Callable[[Cases], Design],
+    interactions: Sequence[Term],
+    auxiliary: Sequence[str],
+    count: int,
+    seed: int,
+) -> Imputation:
+    """`design_of` builds the analysis's design from a completion of the cases."""
+    incomplete = [column for column in cases.columns.values() if column.n_missing]
+    start, *seeds = np.random.SeedSequence(seed).spawn(count + 1)
+    rough = _completed(cases, random_donors(incomplete, np.random.default_rng(start)))
+    for column in incomplete:
+        rough.require_variation(column.name, "column")
+    features = features_of(design_of(rough), rough, interactions, auxiliary)
+    imputers = [
+        Imputer.of(
+            column, features.matrix, features.rows_of[column.name][0], features.predictors_of(column.name)
+        )
+        for column in incomplete
+    ]
+    chains = run_chains(features, imputers, incomplete, seeds)
+    # Centres, knots and the working basis are learned once, so that all estimate the same thing.
+    first = _completed(cases, chains[0].donors)
+    design = design_of(first)
+    designs = [_with_donors(design, cases, chain.donors, design_of) for chain in chains]
+    methods = {imputer.name: imputer.model.name for imputer in imputers}
+    return Imputation(incomplete, methods, auxiliary, interactions, chains, first, designs)
+
+
+def _sources(cases: Cases, donors: Donors) -> dict[str, Integers]:
+    """For each incomplete column, the row that each row's value comes from."""
+    sources = {name: np.arange(cases.n_rows) for name in donors}
+    for name, rows in sources.items():
+        rows[cases.columns[name].missing] = donors[name]
+    return sources
+
+
+def _completed(cases: Cases, donors: Donors) -> Cases:
+    filled = {name: cases.columns[name].take(rows) for name, rows in _sources(cases, donors).items()}
+    return replace(cases, columns={**cases.columns, **filled})
+
+
+def _with_donors(
+    design: Design, cases: Cases, donors: Donors, design_of: Callable[[Cases], Design]
+) -> Design:
+    """Transforms follow from the donor's value, and the design forms products after that."""
+    sources, outcome = _sources(cases, donors), design.outcome
+    values = {
+        v: array.take(sources[v.column], axis=-1) if v.column in sources else array
+        for v, array in design.values.items()
+    }
+    if outcome.column.name in sources:
+        outcome = outcome.take(sources[outcome.column.name])
+    has_imputed_offset = any(variable.column in sources for variable in design.formula.offsets)
+    offset = design_of(_completed(cases, donors)).offset if has_imputed_offset else design.offset
+    return replace(design, values=values, outcome=outcome, offset=offset)

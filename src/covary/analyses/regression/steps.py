@@ -1,0 +1,142 @@
+"""The steps from a dataset and a request to a Regression."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from covary.analyses.regression.analysis import Regression
+from covary.analyses.regression.choice import choose_model
+from covary.analyses.regression.procedure import Procedure
+from covary.analyses.regression.request import Request
+from covary.analyses.regression.subgroups import subgroup_variable
+from covary.data import Dataset
+from covary.errors import CovaryError
+from covary.formula.build import build_design, with_variables
+from covary.formula.cases import Cases, complete_cases
+from covary.formula.design import Design
+from covary.formula.outcome import code_outcome
+from covary.formula.parse import find_terms, parse
+from covary.formula.terms import Formula, Term
+from covary.models.model import Model
+
+if TYPE_CHECKING:
+    from covary.analyses.regression.selection import Rule
+    from covary.graph.diagram import Question
+
+
+def analyse(dataset: Dataset, request: Request) -> Regression:
+    formula = parse(request.formula, dataset, request.reserved_columns)
+    if request.exposure and request.exposure not in formula.predictors:
+        raise CovaryError(
+            f"The exposure '{request.exposure}' is not a predictor in the formula. Add it there."
+        )
+    if request.subgroup in {variable.column for variable in formula.response}:
+        raise CovaryError("--subgroup cannot be the outcome. Choose a column that is known beforehand.")
+    question = _question(dataset, formula, request)
+    if request.impute and (regression := _imputed(dataset, formula, request, question)):
+        return regression
+    cases, unaveraged = (
+        complete_cases(dataset, [*formula.columns, *request.needed_columns], request.weights),
+        None,
+    )
+    if request.average_by:
+        from covary.analyses.regression.averaging import averaged
+
+        cases, unaveraged = averaged(cases, formula, request), cases
+    model, reason = choose_model(formula, cases, request)
+    procedure = Procedure(model, cases, request.se, _rule(dataset, formula, request, question))
+    design = _design(formula, cases, model, request)
+    fit, robust_reason, selection = procedure.fitted(design)
+    return Regression(
+        request, cases, model, reason, fit, robust_reason, unaveraged, question, selection, procedure, design
+    )
+
+
+def _design(formula: Formula, cases: Cases, model: Model, request: Request) -> Design:
+    design = build_design(
+        formula, cases, code_outcome(formula, cases, model.outcome, request.event), request.cluster
+    )
+    if request.subgroup:
+        return with_variables(design, [subgroup_variable(cases, request.subgroup, request.exposure)], cases)
+    return design
+
+
+def _imputed(
+    dataset: Dataset, formula: Formula, request: Request, question: "Question | None"
+) -> Regression | None:
+    """None where the analysis lacks no value."""
+    from covary.analyses.imputation.impute import imputable_cases, impute
+
+    assert request.impute is not None
+    if used := set(request.auxiliary) & {*formula.columns, *request.needed_columns}:
+        raise CovaryError(
+            f"'{min(used)}' is in the analysis, so it takes part already. Leave it out of --auxiliary."
+        )
+    cases = imputable_cases(dataset, formula, [*request.needed_columns, *request.auxiliary])
+    if not any(column.n_missing for name, column in cases.columns.items() if name not in request.auxiliary):
+        return None
+    observed = cases.take_complete(formula.response[0].column)
+    model, reason = choose_model(formula, observed, request)
+    interactions = [term for term in formula.terms if len(term.columns) > 1]
+    if request.subgroup:
+        variable = subgroup_variable(
+            cases.take_complete(request.subgroup), request.subgroup, request.exposure
+        )
+        interactions += [Term((v, variable)) for v in formula.variables if v.column == request.exposure]
+    imputation = impute(
+        cases,
+        lambda completed: _design(formula, completed, model, request),
+        interactions,
+        request.auxiliary,
+        request.impute,
+        request.random_seed,
+    )
+    procedure = Procedure(model, imputation.cases, request.se, None)
+    fit, robust_reason, _ = procedure.pooled(imputation.designs)
+    return Regression(
+        request,
+        imputation.cases,
+        model,
+        reason,
+        fit,
+        robust_reason,
+        None,
+        question,
+        None,
+        procedure,
+        fit.design,
+        imputation,
+    )
+
+
+def _question(dataset: Dataset, formula: Formula, request: Request) -> "Question | None":
+    if request.dag is None:
+        return None
+    from covary.graph.diagram import ask
+
+    diagram = request.dag.measuring(dataset.names)
+    # A survival outcome may go by its event's name or by its time's.
+    names = [variable.column for variable in formula.response]
+    names = names[::-1] if formula.form == "surv" else names[:1]
+    question = ask(diagram, request.exposure, next(filter(diagram.find, names), names[0]))
+    if question.exposure not in map(diagram.find, formula.predictors):
+        raise CovaryError(
+            f"The diagram's exposure '{question.exposure}' is not a predictor in the formula. Add it there."
+        )
+    return question
+
+
+def _rule(dataset: Dataset, formula: Formula, request: Request, question: "Question | None") -> "Rule | None":
+    if request.select is None:
+        return None
+    from covary.analyses.regression.selection import rule_of
+
+    required: Sequence[str] = [request.exposure] if request.exposure else []
+    if question:
+        from covary.graph.judge import required_variables
+
+        required = required_variables(question, formula.predictors, [*dataset.where_columns, *formula.strata])
+    keep = find_terms(request.keep, formula, dataset, "--keep")
+    keep += [term for term in formula.terms if len(term.columns) == 1 and term.columns <= set(required)]
+    # A random slope without its fixed one would force the mean slope to zero.
+    keep += [term for part in formula.random for term in part.terms if term in formula.terms]
+    return rule_of(request, list(dict.fromkeys(keep)))

@@ -1,0 +1,58 @@
+"""A recorded call, written out as a command."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from os import PathLike, fspath
+from typing import Any
+
+from covary.api.options import Option, command_named, options_of
+from covary.api.result import Call
+
+
+def given_options(call: Call) -> dict[Option, Any]:
+    """The arguments that differ from their defaults, in the signature's order."""
+    given = {option: call.arguments.get(option.name) for option in options_of(command_named(call.command))}
+    return {option: value for option, value in given.items() if not _is_default(option, value)}
+
+
+def command_words(call: Call) -> tuple[str, ...]:
+    """The same call on the command line; nothing where it takes a table that is in memory."""
+    words = ["covary", call.command]
+    for option, value in given_options(call).items():
+        if option.is_file and not isinstance(value, str | PathLike):
+            return ()
+        for text in [] if option.type is bool else texts_of(option, value):
+            if option.positional:
+                words.append(text)
+            else:
+                words += [f"{option.flag}={text}"] if text.startswith("-") else [option.flag, text]
+        words += [option.flag] * (option.type is bool)
+    return tuple(words)
+
+
+def texts_of(option: Option, value: Any) -> Iterator[str]:
+    """An argument as the one or more texts that the command line takes."""
+    if not isinstance(value, Mapping):
+        yield from map(_text, _items(value))
+        return
+    for column, given in value.items():
+        if option.name == "order" and not isinstance(given, str):
+            levels = (_text(level) for level in given)
+            yield f"{column}=" + ",".join('"' + t.replace('"', '""') + '"' if "," in t else t for t in levels)
+        else:
+            yield from (f"{column}={_text(item)}" for item in _items(given))
+
+
+def _is_default(option: Option, value: Any) -> bool:
+    if isinstance(value, list | tuple | Mapping):
+        return not value
+    return value is None or (isinstance(value, str | int | float) and value == option.default)
+
+
+def _items(value: Any) -> Iterable[Any]:
+    return value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, PathLike):
+        return str(fspath(value))
+    return f"{value:.15g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,39 @@
+"""`covary.compare`."""
+
+import numpy as np
+
+from covary.analyses.regression.comparison import nested_test
+from covary.api.regression_result import RegressionResult
+from covary.api.result import Result
+from covary.document.blocks import Document
+from covary.errors import CovaryError
+from covary.report.comparison import comparison_document
+
+
+class ComparisonResult(Result):
+    sections = ("method", "statistic", "df", "df_residual", "p_value")
+
+    def __init__(self, smaller: RegressionResult, larger: RegressionResult) -> None:
+        self._fits = smaller.analysis.fit, larger.analysis.fit
+        self._test = nested_test(*self._fits)
+        self.statistic, self.df, self.p_value, self.df_residual, self.method = self._test
+        self.source = larger.source
+
+    def _report(self) -> Document:
+        return comparison_document(*self._fits, self._test)
+
+
+def compare(one: RegressionResult, other: RegressionResult) -> ComparisonResult:
+    """Test whether the larger of two nested regressions fits better: by F, or by the likelihood ratio."""
+    if not isinstance(one, RegressionResult) or not isinstance(other, RegressionResult):
+        raise CovaryError("compare takes two results of covary.regress.")
+    if one.analysis.imputation or other.analysis.imputation:
+        raise CovaryError(
+            "Each model was imputed in its own way, so they cannot be compared. Use the larger one's `terms`."
+        )
+    if not np.array_equal(one.analysis.cases.row_numbers, other.analysis.cases.row_numbers):
+        raise CovaryError(
+            f"The models were fitted on different rows ({one.n:,} and {other.n:,}), so they cannot be compared. "
+            'Fit both on the rows that have every variable, as with where="bmi is not missing".'
+        )
+    return ComparisonResult(*sorted([one, other], key=lambda result: len(result.analysis.design.columns)))

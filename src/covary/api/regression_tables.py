@@ -1,0 +1,160 @@
+"""A regression's numbers as the row lists of the JSON."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from covary.analyses.regression.analysis import Regression
+from covary.analyses.regression.estimates import Estimate, Estimates
+from covary.analyses.regression.settings import source_of
+from covary.api.result import frame, frame_of_rows
+from covary.models.fit import Coefficient
+from covary.numeric.arrays import Floats
+
+if TYPE_CHECKING:
+    from covary.analyses.regression.prediction import Predictions
+
+_NUMBERS = (
+    "estimate",
+    "std_error",
+    "statistic",
+    "df",
+    "p_value",
+    "ci_low",
+    "ci_high",
+    "ratio",
+    "ratio_low",
+    "ratio_high",
+)
+
+
+def _with_numbers(
+    regression: Regression, texts: dict[str, list[str | None]], estimates: Sequence[Estimate], **more: Floats
+) -> pl.DataFrame:
+    numbers = np.array(estimates).reshape(-1, 7).T.copy()
+    with np.errstate(over="ignore"):
+        ratios = (
+            np.exp(numbers[[0, 5, 6]]) if regression.fit.is_ratio else np.full((3, len(estimates)), np.nan)
+        )
+    numbers[3, np.isinf(numbers[3])] = np.nan
+    columns = dict(zip(_NUMBERS, (*numbers, *ratios), strict=True)) | more
+    return pl.DataFrame(
+        [pl.Series(name, values, pl.String) for name, values in texts.items()]
+        + [pl.Series(name, np.asarray(values), nan_to_null=True) for name, values in columns.items()]
+    )
+
+
+def _keys(regression: Regression, keys: Sequence[Coefficient]) -> dict[str, list[str | None]]:
+    encodings = regression.design.encodings
+    return {
+        "term": [key.column.term.name for key in keys],
+        "level": [key.column.level(encodings) for key in keys],
+        "reference": [key.column.reference(encodings) for key in keys],
+        "outcome_level": [key.outcome_level for key in keys],
+    }
+
+
+def estimates_table(regression: Regression, estimates: Estimates, **more: Floats) -> pl.DataFrame:
+    more = {"std_beta": np.full(len(estimates), np.nan)} | more
+    return _with_numbers(regression, _keys(regression, list(estimates)), list(estimates.values()), **more)
+
+
+def subgroups_table(regression: Regression) -> pl.DataFrame:
+    subgroups = regression.subgroups
+    effects = subgroups.effects if subgroups else []
+    return _with_numbers(
+        regression,
+        {
+            "subgroup": [effect.subgroup for effect in effects],
+            **_keys(regression, [effect.coefficient for effect in effects]),
+        },
+        [effect.estimate for effect in effects],
+        n=np.array([effect.n for effect in effects], float),
+        p_interaction=np.full(len(effects), subgroups.interaction.p_value if subgroups else np.nan),
+    )
+
+
+def contrasts_table(regression: Regression) -> pl.DataFrame:
+    def written(name: str, value: float) -> str:
+        column = source_of(regression.design, name).source
+        return column.levels[int(value)] if column.has_levels else f"{value:.15g}"
+
+    contrasts = [
+        contrast for name in regression.effects.entangled for contrast in regression.effects.contrasts(name)
+    ]
+    texts: dict[str, list[str | None]] = {
+        "term": [c.column for c in contrasts],
+        "level": [written(c.column, c.end) for c in contrasts],
+        "reference": [written(c.column, c.start) for c in contrasts],
+        "at": [
+            ", ".join(f"{name} = {written(name, value)}" for name, value in c.at) or None for c in contrasts
+        ],
+        "outcome_level": [c.outcome_level for c in contrasts],
+    }
+    return _with_numbers(regression, texts, [contrast.estimate for contrast in contrasts])
+
+
+def terms_table(regression: Regression) -> pl.DataFrame:
+    rows = []
+    for term, test, vif in regression.term_tests:
+        curved = regression.effects.nonlinearity(term)
+        rows.append(
+            {"term": term.name, "vif": vif, "p_nonlinear": curved and curved.p_value, **test._asdict()}
+        )
+    return frame_of_rows(
+        rows, ["term", "df", "df_residual", "statistic", "p_value", "method", "vif", "p_nonlinear"]
+    )
+
+
+def risks_table(regression: Regression) -> pl.DataFrame:
+    names = [
+        f"{name}{end}" for name in ("risk", "risk_ratio", "risk_difference") for end in ("", "_low", "_high")
+    ]
+    rows = []
+    for risk in regression.risks:
+        numbers = [*risk.risk, *(risk.ratio or (1.0, None, None)), *(risk.difference or (0.0, None, None))]
+        rows.append(
+            {"term": risk.column, "level": risk.level, "reference": risk.reference}
+            | dict(zip(names, numbers, strict=True))
+        )
+    return frame_of_rows(rows, ["term", "level", "reference", *names])
+
+
+def selection_section(regression: Regression) -> dict[str, Any] | None:
+    selection = regression.selection
+    if selection is None:
+        return None
+    rows = [
+        {"action": step.action, "term": step.term.name, "value": step.value, **step.test._asdict()}
+        for step in selection.steps
+    ]
+    return {
+        "method": selection.rule.method,
+        "criterion": selection.rule.criterion,
+        "selected": [term.name for term in selection.selected],
+        "left_out": [term.name for term in selection.candidates if term not in selection.selected],
+        "kept": [term.name for term in selection.rule.keep],
+        "steps": frame_of_rows(rows, ["action", "term", "statistic", "df", "p_value", "value"]),
+    }
+
+
+def predictions_table(predictions: "Predictions") -> pl.DataFrame:
+    """One row for each new row; with several outcome levels, one for each level."""
+    repeats, n_rows = len(predictions.levels), predictions.n_rows
+    rows = np.repeat(np.arange(n_rows), repeats)
+    table = frame(
+        {
+            "row": rows + 1,
+            "outcome_level": pl.Series(list(predictions.levels), dtype=pl.String).gather(
+                np.tile(np.arange(repeats), n_rows)
+            ),
+            **{name: values.T.ravel() for name, values in predictions.numbers.items()},
+        }
+    )
+    lists = {}
+    for problem, masks in predictions.problems.items():
+        named = [pl.when(pl.lit(pl.Series(mask[rows]))).then(pl.lit(name)) for name, mask in masks.items()]
+        lists[problem] = pl.concat_list(named).list.drop_nulls() if named else pl.lit([], pl.List(pl.String))
+    return table.with_columns(**lists)

@@ -1,0 +1,103 @@
+"""What a report says of subgroups."""
+
+from collections.abc import Iterator
+
+from covary.analyses.regression.analysis import Regression
+from covary.analyses.regression.subgroups import SubgroupEffect, Subgroups
+from covary.document.blocks import Block, Figure, Paragraph, Row, Table
+from covary.document.charts import Forest, ForestRow
+from covary.document.values import Count, PValue, interval_name
+from covary.errors import listed
+from covary.report.regression.names import (
+    capitalised,
+    comparison_title,
+    effect_name,
+    modelled_thing,
+    shown,
+    test_stated,
+)
+
+
+def _titles(regression: Regression) -> tuple[str, str]:
+    exposure, subgroup = (
+        regression.cases.columns[name or ""].title
+        for name in (regression.request.exposure, regression.request.subgroup)
+    )
+    return exposure, subgroup
+
+
+def _what(regression: Regression, effect: SubgroupEffect) -> str:
+    level = effect.coefficient.outcome_level
+    return comparison_title(regression.design, effect.coefficient.column) + (
+        f", for {level}" if level else ""
+    )
+
+
+def subgroup_method(regression: Regression, subgroups: Subgroups) -> str:
+    exposure, subgroup = _titles(regression)
+    own = subgroups.fit.model
+    switch = f" (by {own.title})" if own.name != regression.fit.model.name else ""
+    return (
+        f"We estimated the association with {exposure} within each level of {subgroup} by adding their "
+        f"interaction to the model{switch}."
+    )
+
+
+def subgroup_result(regression: Regression, subgroups: Subgroups) -> str:
+    exposure, subgroup = _titles(regression)
+    found = (
+        "differed" if subgroups.interaction.p_value < 1 - regression.confidence else "did not clearly differ"
+    )
+    text = (
+        f"The association with {exposure} {found} by {subgroup} (interaction "
+        f"{test_stated(subgroups.interaction)})"
+    )
+    if len({effect.coefficient for effect in subgroups.effects}) > 1 or len(subgroups.effects) > 4:
+        return f"{text}."
+    intervals = [
+        (effect.subgroup, shown(effect.estimate, regression.fit.is_ratio)) for effect in subgroups.effects
+    ]
+    each = listed(
+        f"{value.point} ({value.stated(regression.confidence)}) for {level}" for level, value in intervals
+    )
+    return f"{text}: the {effect_name(regression.fit).full} was {each}."
+
+
+def subgroup_blocks(regression: Regression) -> Iterator[Block]:
+    subgroups, fit = regression.subgroups, regression.fit
+    if subgroups is None:
+        return
+    (exposure, subgroup), interval, name = (
+        _titles(regression),
+        interval_name(regression.confidence),
+        effect_name(fit),
+    )
+    groups: dict[str, list[SubgroupEffect]] = {}
+    for effect in subgroups.effects:
+        groups.setdefault(_what(regression, effect), []).append(effect)
+    rows, lines = [], []
+    for title, effects in groups.items():
+        rows.append(Row([title, None, None, None]))
+        lines.append(ForestRow(title))
+        for effect in effects:
+            value = shown(effect.estimate, fit.is_ratio)
+            n = None if regression.imputation else Count(effect.n)
+            rows.append(Row([effect.subgroup, n, value, PValue(effect.estimate.p_value)], indent=True))
+            lines.append(ForestRow(effect.subgroup, [value], indent=True))
+    caption = (
+        f"{capitalised(name.full)}s of {exposure} for {modelled_thing(regression.design)}, by {subgroup}"
+    )
+    interaction = f"interaction {PValue(subgroups.interaction.p_value).stated}"
+    yield Paragraph(
+        f"{subgroup_result(regression, subgroups)} Judge a difference by the interaction, and not by which "
+        "subgroups reach significance."
+    )
+    yield Table(
+        caption,
+        [capitalised(subgroup), "n", f"{name.short} ({interval})", "p"],
+        rows,
+        [f"{subgroup_method(regression, subgroups)} For the {interaction}."],
+        paper=True,
+    )
+    forest = Forest(lines, f"{capitalised(name.full)} ({interval})", fit.is_ratio)
+    yield Figure("subgroups", f"{caption} ({interaction})", lambda: [forest], paper=True)
