@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import count, groupby
+from itertools import count, dropwhile, groupby
 
 from covary import __version__
 from covary.document.blocks import Block, Bullets, Document, Figure, Heading, Paragraph, Table, Verdicts
@@ -46,13 +46,7 @@ def manuscript(document: Document, with_figures: bool = True) -> list[Part]:
         parts += [Heading("Methods"), *map(Paragraph, methods_of(document))]
     if document.results or paper:
         parts += [Heading("Results"), *map(Paragraph, _citing(document.results, paper)), *paper]
-    said = "\n".join([*document.methods, *document.results])
-    blocks = [
-        block
-        for block in blocks
-        if not (isinstance(block, Paragraph) and block.text.endswith(".") and block.text in said)
-    ]
-    rest = _rest(blocks, paper, appendix=bool(parts))
+    rest = _rest(_without_summary(blocks, document.results), paper, appendix=bool(parts))
     if parts and rest:
         parts += [NewPage(), Heading("Appendix: further details")]
     return parts + rest + ([Paragraph(document.provenance, "note")] if document.provenance else [])
@@ -78,6 +72,11 @@ def _named(items: Sequence[Numbered]) -> str:
         numbers = [number for _, number in run]
         names.append(f"{kind}{'s' * (len(numbers) > 1)} {listed(numbers, most=len(numbers))}")
     return " and ".join(names)
+
+
+def _without_summary(blocks: Sequence[Block], results: Sequence[str]) -> Sequence[Block]:
+    """Drop the opening paragraphs that Results has just given word for word."""
+    return list(dropwhile(lambda b: isinstance(b, Paragraph) and any(b.text in r for r in results), blocks))
 
 
 def _rest(blocks: Sequence[Block], paper: Sequence[Numbered], appendix: bool) -> list[Part]:
