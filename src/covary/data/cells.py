@@ -36,6 +36,19 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().rstrip(".")
 
 
+def all_tidy(texts: list[str]) -> list[str]:
+    """Most columns need no tidying, which one look at all their text shows."""
+    joined = f"|{'|'.join(texts)}|"
+    clean = joined.isascii() and joined.isprintable() and not any(gap in joined for gap in ("  ", "| ", " |"))
+    return texts if clean else [tidy(text) for text in texts]
+
+
+def all_folded(texts: list[str]) -> list[str]:
+    """Of tidy texts, which hold no line ends."""
+    keys = unicodedata.normalize("NFKC", "\n".join(texts)).casefold().split("\n")
+    return [key.rstrip(".") for key in keys] if texts else []
+
+
 def is_figure(text: str) -> bool:
     """Whether tidy text is a number or a date, in any notation made of digits."""
     return _FIGURES.fullmatch(text) is not None

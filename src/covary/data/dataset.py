@@ -18,6 +18,7 @@ from covary.errors import CovaryError
 from covary.numeric.arrays import Integers
 
 CELLS_PER_THREAD = 500_000
+FEWEST_THREADED_ROWS = 20_000  # below this the work is mostly Python, which threads only slow
 _CORES = os.cpu_count() or 1
 
 
@@ -107,7 +108,7 @@ class Dataset:
         entries = [self.entries[self.resolve(name)] for name in names]
         pending = [entry for entry in dict.fromkeys(entries) if entry.typed is None]
         threads = min(len(pending) * self.n_rows // CELLS_PER_THREAD, len(pending), _CORES)
-        if threads > 1:
+        if threads > 1 and self.n_rows >= FEWEST_THREADED_ROWS:
             from concurrent.futures import ThreadPoolExecutor
 
             queue = iter(pending)  # shared, so that each thread takes the next column

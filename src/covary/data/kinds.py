@@ -15,7 +15,7 @@ from covary.data.limits import MAX_LEVELS
 from covary.data.raw import Inspected, RawColumn, RowNumbers
 from covary.data.screening import screened
 from covary.data.texts import read_texts
-from covary.data.words import coded, read_words
+from covary.data.words import read_words, spellings_of
 from covary.errors import CovaryError, listed, suggestion
 from covary.numeric.arrays import Floats
 
@@ -61,7 +61,7 @@ def _read(name: str, series: pl.Series, raw: RawColumn, choices: Choices, rows: 
             return Inspected(Column(name, Kind.NUMERIC, values))
     if isinstance(dtype, (pl.Categorical, pl.Enum)) and not choices.numeric:
         return Inspected(
-            read_words(name, *coded(series, raw.codes), choices, declared=isinstance(dtype, pl.Enum))
+            read_words(name, spellings_of(series, raw.codes), choices, declared=isinstance(dtype, pl.Enum))
         )
     if isinstance(dtype, pl.Boolean):
         column = Column(name, Kind.NUMERIC, series.cast(pl.Float64).to_numpy())

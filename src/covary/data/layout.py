@@ -28,8 +28,8 @@ def table_in_grid(
     """A text file gives `n_fields`, the number of values in each of its rows."""
     if header_row is not None and not (isinstance(header_row, int) and header_row >= 0):
         raise CovaryError(f"--header-row is {header_row}, but must be a row number, or 0 for none.")
-    columns = grid.get_columns()
-    rows = np.delete(np.arange(grid.height), _rows_like(columns, [""] * grid.width))
+    blanks = _rows_like(grid, [""] * grid.width, np.arange(grid.height))
+    rows = np.delete(np.arange(grid.height), blanks)
     if not len(rows):
         return RawTable({}, range(0))
     first = max(int(np.searchsorted(rows, (header_row or 0) - 1)) - 1, 0)
@@ -37,22 +37,17 @@ def table_in_grid(
     header = find_header(top, header_row, source)
     notes = list(header.notes)
     rows = rows[np.searchsorted(rows, header.first_data_row) :]
-    if header.row >= 0:
-        repeats = _rows_like(columns, top[header.row])
-        if len(repeats := repeats[repeats > header.row]):
-            rows = np.setdiff1d(rows, repeats, assume_unique=True)
-            notes.append(
-                f"{_row_names(repeats.tolist())} repeated the column names, and did not count as data."
-            )
+    repeats = _rows_like(grid, top[header.row], rows) if header.row >= 0 else rows[:0]
+    if len(repeats):
+        rows = np.setdiff1d(rows, repeats, assume_unique=True)
+        notes.append(f"{_row_names(repeats.tolist())} repeated the column names, and did not count as data.")
     rows, footer_notes = _without_footer(grid, rows, header)
     if not len(rows):
         return RawTable({}, range(0))
     body = _rows(grid, rows)
     if n_fields is not None:
         _require_even(body, rows, header, n_fields, source)
-    n_blank = (
-        rows[-1] - rows[0] + 1 - len(rows) - (np.count_nonzero(repeats < rows[-1]) if header.row >= 0 else 0)
-    )
+    n_blank = int(np.count_nonzero((blanks > rows[0]) & (blanks < rows[-1])))
     if n_blank:
         notes.append(f"{counted(n_blank, 'blank row')} {'was' if n_blank == 1 else 'were'} skipped.")
     mark = shown_mark(cell for row, cells in top.items() if row >= header.first_data_row for cell in cells)
@@ -72,16 +67,16 @@ def _cells(grid: pl.DataFrame, rows: Integers) -> dict[int, Cells]:
     return {row: [tidy(cell) if cell else "" for cell in cells] for row, cells in values}
 
 
-def _rows_like(columns: Sequence[pl.Series], cells: Cells) -> Integers:
-    """The rows that hold just these cells. Each column is searched only where the earlier ones matched."""
-    rows = None
-    for column, cell in zip(columns, cells, strict=True):
-        values = column if rows is None else column.gather(rows)
-        alike = np.flatnonzero((values.str.strip_chars(_SPACE).fill_null("") == cell).to_numpy())
-        rows = alike if rows is None else rows[alike]
-        if not len(rows):
-            break
-    return np.arange(0) if rows is None else rows
+def _rows_like(grid: pl.DataFrame, cells: Cells, rows: Integers) -> Integers:
+    """Those of the rows that hold just these cells. Ever more columns are tested on ever fewer rows."""
+    start = 0
+    while len(rows) and start < grid.width:
+        stop = 4 * start + 1
+        part = _rows(grid[:, start:stop], rows)
+        texts = part.select(pl.all().str.strip_chars(_SPACE).fill_null(""))
+        alike = [(text == cell).to_numpy() for text, cell in zip(texts, cells[start:stop], strict=True)]
+        rows, start = rows[np.logical_and.reduce(alike)], stop
+    return rows
 
 
 def _is_empty(column: pl.Series) -> bool:

@@ -61,7 +61,7 @@ def plain_numbers(
     elif (chosen or mark) != "." and shown_mark(glance) != "." and series.str.contains(r"\.[0-9]{3}").any():
         return None  # the points may separate thousands
     numbers = bare.cast(pl.Float64, strict=False)
-    if numbers.null_count() > len(series) // 2:
+    if numbers.null_count() > series.null_count() and bare.str.contains(" ", literal=True).any():
         numbers = bare.str.strip_chars().cast(pl.Float64, strict=False)
     if numbers.null_count() == series.null_count():
         return numbers.to_numpy(), []

@@ -2,18 +2,19 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import polars as pl
 
-from covary.data.cells import MISSING_AMOUNT, argument, folded, is_figure, missing_fact, quoted, tidy
+from covary.data.cells import MISSING_AMOUNT, argument, is_figure, missing_fact, quoted, tidy
 from covary.data.choices import Choices
 from covary.data.column import Column, Kind
 from covary.data.dates import read_dates
 from covary.data.numbers import Parsed, plain_numbers, read_numbers
 from covary.data.raw import Inspected, RowNumbers
 from covary.data.screening import is_id_name
-from covary.data.words import coded, read_words
+from covary.data.words import Spellings, read_words, spellings_of
 from covary.errors import counted
 from covary.numeric.arrays import Floats, Integers, Mask
 
@@ -21,7 +22,7 @@ GLANCE = 100  # values looked at to choose what to try first
 MOST_DOSE_GROUPS = 8  # up to this many repeated values such as "10 mg" are groups
 
 _PADDED_OR_LONG = r"^\s*(?:0\d{2,}|\d{16,})\s*$"
-_DIGIT_FIRST = re.compile(r"\W*\d|\s*[A-Za-z]{3,9}\.? \d+\w*,? \d")  # or a date such as Jan 31, 2024
+_DIGIT_FIRST = re.compile(r"(?m)^(?:[^\w\n]*\d|[A-Za-z]{3,9}\.? \d+\w*,? \d)")  # or Jan 31, 2024
 _QUANTITY = r"^[<>≤≥~$€£(]?=? ?[-+−]?\d[\d.,]*(?: ?[^\d\s-]\D{0,12}\d?)?$|^\d+:\d\d"
 
 
@@ -36,15 +37,15 @@ def read_texts(
         values, markers = plain
         if choices.numeric or not _are_codes(series, glance, values):
             return Inspected(Column(name, Kind.NUMERIC, values).noting(*_missing_facts(markers)))
-    codes, texts = coded(series)
+    spellings = spellings_of(series)
     amounts = None
-    if not plain and (choices.numeric or any(_DIGIT_FIRST.match(text) for text in texts.values())):
-        amounts = _read_amounts(_distinct(name, codes, texts, missing, rows), mark, choices)
+    if not plain and (choices.numeric or _DIGIT_FIRST.search("\n".join(spellings.texts))):
+        amounts = _read_amounts(_distinct(name, spellings, missing, rows), mark, choices)
     if amounts and not (
         amounts.problem and (choices.wants_levels or is_id_name(name)) and not choices.numeric
     ):
         return amounts
-    column = read_words(name, codes, texts, choices, declared=False)
+    column = read_words(name, spellings, choices, declared=False)
     return Inspected(replace(column, kind=Kind.ID) if plain else column)
 
 
@@ -89,15 +90,11 @@ class _Distinct:
         return bool(flagged.mean() >= 0.5 or 2 * in_rows >= np.count_nonzero(self.places >= 0))
 
 
-def _distinct(
-    name: str, codes: Integers, texts: dict[int, str], missing: frozenset[str], rows: RowNumbers
-) -> _Distinct:
-    spellings = {code: tidy(text) for code, text in texts.items()}
-    kept = {code: text for code, text in spellings.items() if folded(text) not in missing}
-    places = np.full(max(texts, default=0) + 2, -1, np.int32)
-    places[list(kept)] = np.arange(len(kept))
-    markers = [text for code, text in spellings.items() if code not in kept]
-    return _Distinct(name, list(kept.values()), places[codes], markers, rows)
+def _distinct(name: str, spellings: Spellings, missing: frozenset[str], rows: RowNumbers) -> _Distinct:
+    kept = np.array([key not in missing for key in spellings.keys], bool)
+    places = spellings.by_row(np.where(kept, np.cumsum(kept) - 1, -1))
+    texts, markers = (list(compress(spellings.texts, chosen.tolist())) for chosen in (kept, ~kept))
+    return _Distinct(name, texts, places, markers, rows)
 
 
 def _read_amounts(distinct: _Distinct, mark: str | None, choices: Choices) -> Inspected | None:

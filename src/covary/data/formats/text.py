@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from dataclasses import replace
 
 import chardet
 import numpy as np
@@ -23,7 +24,8 @@ _QUOTE, _LINE_END = ord('"'), ord("\n")
 
 
 def read_text(content: bytes, name: str, options: ReadOptions) -> RawTable:
-    text = _as_utf8(content, name, options.get("encoding"))
+    encoding = options.get("encoding") or _encoding(content, name)
+    text = _as_utf8(content, name, encoding)
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if re.match(rb"\s*(?:<[!?a-zA-Z][^\n,;\t]*>|\[\s*\{|\{\s*\")", text[:1000]):
@@ -58,23 +60,30 @@ def read_text(content: bytes, name: str, options: ReadOptions) -> RawTable:
         grid = None
     if grid is None or grid.height != len(n_fields):
         raise CovaryError(_stray_quote(text, separator, name))
-    return table_in_grid(grid, options.get("header_row"), name, n_fields)
+    table = table_in_grid(grid, options.get("header_row"), name, n_fields)
+    if options.get("encoding") or encoding.lower().startswith("utf"):
+        return table
+    note = f"The text was read as {encoding}; if accents look wrong, give --encoding."
+    return replace(table, notes=(note, *table.notes))
 
 
-def _as_utf8(content: bytes, name: str, encoding: str | None) -> bytes:
-    if encoding is None:
-        # Plain ASCII says nothing of the encoding, and an accent may first appear on the last line.
-        blocks = (content[start : start + BLOCK_BYTES] for start in range(0, len(content), BLOCK_BYTES))
-        sample = b"".join(block for block in blocks if not block.isascii() or b"\0" in block)
-        era = chardet.EncodingEra.MODERN_WEB
-        encoding = chardet.detect(sample, encoding_era=era, prefer_superset=True, max_bytes=len(content))[
-            "encoding"
-        ]
+def _encoding(content: bytes, name: str) -> str:
+    # Plain ASCII says nothing of the encoding, and an accent may first appear on the last line.
+    blocks = (content[start : start + BLOCK_BYTES] for start in range(0, len(content), BLOCK_BYTES))
+    sample = b"".join(block for block in blocks if not block.isascii() or b"\0" in block)
+    era = chardet.EncodingEra.MODERN_WEB
+    encoding = chardet.detect(sample, encoding_era=era, prefer_superset=True, max_bytes=len(content))[
+        "encoding"
+    ]
     if encoding is None:
         raise CovaryError(
             f"{name} is not a table in a format that covary reads. Unpack it if it is compressed, "
             "or save it as CSV, Excel, SPSS, Stata, SAS or Parquet."
         )
+    return encoding
+
+
+def _as_utf8(content: bytes, name: str, encoding: str) -> bytes:
     try:
         if codecs.lookup(encoding).name == "utf-8" and content.isascii():
             return content  # spares two copies of a large file

@@ -18,6 +18,8 @@ from covary.errors import CovaryError, listed, suggestion
 def read_workbook(content: bytes, name: str, options: ReadOptions) -> RawTable:
     if content.startswith(b"PK"):
         _require_modest(content, name)
+    elif len(content) % 4:  # an .xls file cut within a word makes fastexcel panic aloud
+        raise EOFError
     book = fastexcel.read_excel(content)
     chosen = options.get("sheet")
     sheet = (
