@@ -1,15 +1,17 @@
-"""Is each row's residual independent of its neighbours'?"""
+"""Is each row's residual independent of its neighbours', and of those with the same ID?"""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
-from covary.checks.finding import Finding, Status, Subject
+from covary.checks import repeats
+from covary.checks.finding import SEVERITY, Finding, Status, Subject
 from covary.data import Kind
 from covary.errors import CovaryError
 from covary.execute.pool import sum_parallel
 from covary.models.linear import LinearFit
+from covary.models.model import Trait
 from covary.numeric.arrays import Floats, Integers
 
 USUAL_RANGE = (1.5, 2.5)
@@ -21,6 +23,15 @@ class SerialOrder(Finding):
 
 
 def check(subject: Subject) -> Finding | None:
+    if Trait.CLUSTERED in subject.fit.model.traits:
+        return None
+    by_id, by_order = repeats.check(subject), _serial_order(subject)
+    if by_id is None or by_order is None:
+        return by_id or by_order
+    return by_order if subject.time and SEVERITY[by_order.status] >= SEVERITY[by_id.status] else by_id
+
+
+def _serial_order(subject: Subject) -> Finding | None:
     fit = subject.fit
     if not isinstance(fit, LinearFit):
         return None

@@ -17,6 +17,7 @@ from covary.models.clustered.mixed import observed
 from covary.models.clustered.sandwich import Clusters, SandwichFit, clusters_of, sandwich_of
 from covary.models.fit import Fit
 from covary.models.linear import LinearFit
+from covary.models.logistic import risk_table
 from covary.models.model import Model
 from covary.models.rowwise import RowwiseFit
 from covary.numeric import linalg, weighted
@@ -35,6 +36,7 @@ class GeeFit(SandwichFit):
     topic = "gee"
 
     correlation: float | None  # None under working independence
+    cluster_scores: Floats  # parameters by clusters
 
     def mean(self, predictor: Floats) -> Floats:
         return self.independent.mean(predictor)
@@ -63,6 +65,8 @@ class GeeFit(SandwichFit):
 
     def statistics(self, confidence: float) -> dict[str, Any]:
         design, values = self.design, super().statistics(confidence) | {"correlation": self.correlation}
+        if design.outcome.kind is OutcomeKind.BINARY:
+            return values | {"auc": risk_table(design, self.fitted).auc(confidence)[0]}
         if design.outcome.kind is not OutcomeKind.CONTINUOUS:
             return values
         total = weighted.standard_deviation(design.outcome.values, design.weights) ** 2 * (design.n - 1)
@@ -147,6 +151,7 @@ def _fit(model: Model, base: Model, is_exchangeable: bool, design: Design) -> Ge
             sandwich=sandwich,
             working_covariance=dispersion * bread,
             independent=independent,
+            cluster_scores=scores / dispersion,
             correlation=correlation if is_exchangeable else None,
         )
     raise CovaryError(

@@ -76,6 +76,14 @@ class GeneralisedMixedFit(MixedFit):
     def modes(self) -> Floats:
         return self.mode.u
 
+    @property
+    def row_scores(self) -> Floats:
+        return self.mode.scores
+
+    @property
+    def row_information(self) -> Floats:
+        return self.mode.information
+
     @cached_property
     def dispersion(self) -> Dispersion | None:
         """Of the rows about their own clusters' means."""

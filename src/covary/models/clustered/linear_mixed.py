@@ -74,10 +74,18 @@ class LinearMixedFit(MixedFit):
         left, weights = self.design.outcome.values - self.fixed_predictor, self.design.weights
         return self.factor.solve(self.structure.sums(left if weights is None else left * weights))
 
+    @property
+    def row_scores(self) -> Floats:
+        return self.residuals * (1 if self.design.weights is None else self.design.weights) / self.sigma**2
+
+    @cached_property
+    def residual_shares(self) -> Floats:
+        """Each residual's variance over sigma². A small cluster's are shrunk more than a large one's."""
+        return np.maximum(1 - self.factor.row_variances(), 1e-12)
+
     @cached_property
     def standardised_residuals(self) -> Floats:
-        """A small cluster's residuals are shrunk more than a large one's, which this undoes."""
-        return self.residuals / (self.sigma * np.sqrt(np.maximum(1 - self.factor.row_variances(), 1e-12)))
+        return self.residuals / (self.sigma * np.sqrt(self.residual_shares))
 
     def row_values(self) -> dict[str, Floats]:
         return super().row_values() | {"standardised_residual": self.standardised_residuals}

@@ -79,12 +79,26 @@ class MixedFit(Fit):
             components[level.part] = Component(level, half @ half.T, variance, not root.diagonal().all())
         return [components[part] for part in self.design.formula.random]
 
-    def predicted_effects(self, level: Level) -> Floats:
-        """The user's columns by groups."""
+    @property
+    def row_scores(self) -> Floats:
+        """The derivative of each row's log likelihood by its `predictor`, times its weight."""
+        raise NotImplementedError(self.model.name)
+
+    @property
+    def row_information(self) -> Floats | None:
+        """Likewise the second derivative, in the unit of `sigma`; None where all are one."""
+        return self.design.weights
+
+    def predicted_effects(self, level: Level) -> tuple[Floats, Floats]:
+        """The user's columns by groups; and the share of each one's variance that its own rows reveal."""
         place = self.structure.levels.index(level)
-        return (
-            level.to_user @ self.structure.roots(self.theta)[place] @ self.structure.split(self.modes)[place]
-        )
+        root = self.structure.roots(self.theta)[place]
+        half = level.to_user @ root
+        alone = Structure([level], []).products(self.row_information).factor(root[level.triangle])
+        unknown = np.sum((half @ alone.stages[0].inverse) ** 2, axis=0)
+        variances = np.sum(half**2, axis=1, keepdims=True)
+        reliabilities = (variances - unknown) / np.where(variances > 0, variances, 1)
+        return half @ self.structure.split(self.modes)[place], reliabilities
 
     @cached_property
     def fixed_predictor(self) -> Floats:

@@ -1,0 +1,12 @@
+"""Are a linear mixed model's residuals, about their own clusters, normal?"""
+
+from covary.checks.finding import Finding, Subject
+from covary.checks.normality import normality_of
+from covary.models.clustered.linear_mixed import LinearMixedFit
+
+
+def check(subject: Subject) -> Finding | None:
+    fit = subject.fit
+    if not isinstance(fit, LinearMixedFit):
+        return None
+    return normality_of(fit.standardised_residuals, fit.design.weights)

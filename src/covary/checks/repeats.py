@@ -1,0 +1,96 @@
+"""Do rows share an ID that the model does not use, and do their residuals resemble each other?"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from covary.checks.finding import SEVERITY, Finding, Status, Subject
+from covary.data import Kind
+from covary.data.screening import is_id_name
+from covary.formula.outcome import OutcomeKind
+from covary.models.fit import Fit
+from covary.models.levels import LevelsFit
+from covary.numeric.arrays import Floats, Integers
+from covary.numeric.distributions import chi_square_p
+
+MOST_COLUMNS = 5
+FEWEST_VALUES = 4
+# How many times its textbook size the variance of a mean is.
+NOTICEABLE, SERIOUS = 1.05, 1.1
+
+
+@dataclass(frozen=True, eq=False)
+class Repeats(Finding):
+    """`statistic` is the residuals' correlation within an ID, and `count` the number of IDs."""
+
+    topic = "repeats"
+
+    column: str = ""
+    command: tuple[str, ...] = ()  # the analysis as it was typed
+
+
+def check(subject: Subject) -> Finding | None:
+    fit = subject.fit
+    is_matched = fit.design.strata is not None and fit.design.outcome.kind is OutcomeKind.BINARY
+    repeating = [] if is_matched or fit.design.weights is not None else list(_repeating(subject))
+    if not repeating:
+        return None
+    residuals = _residuals(fit)
+    if not residuals.any():
+        return None
+    findings = [
+        _judged(subject, name, rows, codes, residuals, len(repeating)) for name, rows, codes in repeating
+    ]
+    return max(findings, key=lambda finding: (SEVERITY[finding.status], finding.statistic))
+
+
+def _repeating(subject: Subject) -> Iterator[tuple[str, Integers, Integers]]:
+    """Each unused ID that repeats, with the rows that have one and their codes."""
+    cases, used = subject.cases, subject.fit.design.formula.columns
+    names = [name for name in cases.dataset.names if name not in used and is_id_name(name)]
+    for name in names[:MOST_COLUMNS]:
+        column = cases.dataset.inspect(name).column
+        values, missing = column.values, column.missing
+        if cases.kept is not None:
+            values, missing = values[cases.kept], missing[cases.kept]
+        rows = np.flatnonzero(~missing)
+        if column.kind is Kind.DATE or np.diff(np.sort(values[rows])).all():
+            continue
+        distinct, codes = np.unique(values[rows], return_inverse=True)
+        if len(distinct) >= FEWEST_VALUES and (distinct == distinct.round()).all():
+            yield name, rows, codes
+
+
+def _residuals(fit: Fit) -> Floats:
+    """One set, or for an unordered outcome one for each level."""
+    outcome = fit.design.outcome
+    if not isinstance(fit, LevelsFit):
+        return fit.row_values()["residual"][None] * (1 if outcome.trials is None else np.sqrt(outcome.trials))
+    levels = np.arange(len(outcome.levels))[:, None]
+    residuals: Floats = (outcome.values == levels) - fit.fitted
+    return levels.T @ residuals if outcome.kind is OutcomeKind.ORDINAL else residuals
+
+
+def _judged(
+    subject: Subject, name: str, rows: Integers, codes: Integers, residuals: Floats, n_tests: int
+) -> Repeats:
+    """The sum of each ID's squared total, against the χ² with the moments that it has under independence.
+
+    Its variance comes from the residuals themselves, so rare events and unequal variances raise no alarm.
+    """
+    own, sizes = residuals[:, rows] / np.abs(residuals).max(), np.bincount(codes)
+    squares = np.sum(own**2, axis=0)
+    observed, expected = sum(np.sum(np.bincount(codes, one) ** 2) for one in own), squares.sum()
+    products = sum(np.sum(np.bincount(codes, one * other) ** 2) for one in own for other in own)
+    variance = 2 * (products - squares @ squares)
+    inflation, p_value = 1.0, 1.0
+    if variance > 1e-12 * expected**2:
+        inflation, df = observed / expected, 2 * expected**2 / variance
+        p_value = min(float(chi_square_p(inflation * df, df)) * n_tests, 1)
+    correlation = float(np.clip((inflation - 1) * len(rows) / (sizes @ (sizes - 1)), -1, 1))
+    # An ID that repeats is evidence in itself, so even a correlation that chance could explain gets a warning.
+    status: Status = "pass"
+    if inflation >= (NOTICEABLE if p_value < 0.05 else SERIOUS):
+        status = "fail" if p_value < 0.05 else "warn"
+    return Repeats("independence", status, correlation, None, p_value, len(sizes), name, subject.command)

@@ -1,0 +1,1 @@
+"""The wording of the checks in covary.checks.clustered."""

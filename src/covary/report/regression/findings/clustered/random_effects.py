@@ -1,0 +1,18 @@
+from covary.checks.clustered.random_effects import RandomEffects
+from covary.document.values import Number
+from covary.models.fit import Fit
+from covary.report.regression.findings import p_stated, passed
+
+TITLE = "Normal random effects"
+
+
+def word(finding: RandomEffects, fit: Fit) -> tuple[str, str]:
+    if finding.status == "not-applicable":
+        return TITLE, "The clusters are too few, too small or too alike to show the shape of their effects."
+    number = f"For {finding.group}, Shapiro-Wilk W = {Number(finding.statistic, 3)}, {p_stated(finding)}."
+    if finding.status == "pass":
+        return TITLE, f"{number} {passed(finding, 'The effects look normal.')}"
+    return TITLE, (
+        f"{number} The effects are not normal. The coefficients bear that well, but the variances and "
+        "predictions less so: look for an unusual cluster, or a missing predictor that divides the clusters."
+    )

@@ -1,0 +1,45 @@
+from covary.checks.repeats import Repeats
+from covary.data.cells import argument
+from covary.document.values import Number
+from covary.errors import counted
+from covary.formula.terms import quoted
+from covary.models.fit import Fit
+from covary.models.model import Effect
+from covary.report.regression.findings import p_stated
+
+TITLE = "Independence"
+# Options, or options with their values, that have no meaning beside --cluster.
+_REPLACED = {"--se", "--time", ("--model", "firth"), ("--model", "quasi-binomial"), "--criterion"}
+
+
+def word(finding: Repeats, fit: Fit) -> tuple[str, str]:
+    number = (
+        f"{counted(fit.design.n_rows, 'row')} share {counted(finding.count or 0, 'value')} of "
+        f"{finding.column}, and the residuals within one correlate at {Number(finding.statistic, 2)} "
+        f"({p_stated(finding)})."
+    )
+    if finding.status == "pass":
+        return TITLE, (
+            f"{number} That is too little to make the intervals too narrow, but if the rows do share "
+            f"patients, --cluster {argument(finding.column)} allows for it."
+        )
+    harm = (
+        "The rows are not independent, so these intervals and p-values are wrong."
+        if finding.status == "fail"
+        else "That could be chance, but rows of one patient are seldom independent."
+    )
+    mixed = f"Adding (1 | {quoted(finding.column)}) to the formula allows for that, and so does --cluster."
+    choice = f" {mixed}" if fit.model.effect is Effect.DIFFERENCE else ""
+    return TITLE, f"{number} {harm}{choice} {_remedy(finding)}"
+
+
+def _remedy(finding: Repeats) -> str:
+    if not finding.command:
+        return f"Run it again with cluster={finding.column!r}."
+    words: list[str] = []
+    for one in finding.command:
+        if words and {words[-1], (words[-1], one)} & _REPLACED:
+            words.pop()
+        else:
+            words.append(one)
+    return f"Run instead: {' '.join(map(argument, [*words, '--cluster', finding.column]))}"

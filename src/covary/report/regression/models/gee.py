@@ -1,0 +1,41 @@
+"""What the report of a population-averaged model says of its own."""
+
+from covary.analyses.regression.analysis import Regression
+from covary.document.blocks import Block, Paragraph
+from covary.document.values import Number, Percent
+from covary.formula.outcome import OutcomeKind
+from covary.models.clustered.gee import GeeFit
+from covary.report.regression import diagnostics
+from covary.report.regression.models import Telling
+from covary.report.regression.models.robust import averaged_blocks, sandwich_inference
+from covary.report.regression.names import outcome_title
+
+
+def tell(regression: Regression) -> Telling:
+    fit = regression.fit
+    assert isinstance(fit, GeeFit)
+    design, group = fit.design, regression.cases.columns[fit.clusters.name].title
+    working = "an independence" if fit.correlation is None else "an exchangeable"
+    parts = []
+    if fit.correlation is not None:
+        parts.append(f"The residuals of two rows of one {group} correlated at {Number(fit.correlation, 2)}.")
+    if design.term_columns and design.outcome.kind is OutcomeKind.CONTINUOUS:
+        share = Percent(regression.statistics["r_squared"])
+        parts.append(f"The model accounted for {share} of the variance in {outcome_title(design)}.")
+    if design.term_columns and design.outcome.kind is OutcomeKind.BINARY:
+        parts.append(f"The area under the ROC curve was {Number(regression.statistics['auc'], 2)}.")
+    summary = " ".join(parts)
+    goodness: list[Block] = [Paragraph(summary)] if summary else []
+    figures = diagnostics.binned_figures if fit.is_ratio else diagnostics.residual_figures
+    return Telling(
+        inference=sandwich_inference(regression, fit),
+        fit_summary=summary,
+        method=(
+            f"The generalised estimating equations (GEE) had {working} working correlation within each "
+            f"{group}."
+        ),
+        modelled=averaged_blocks(regression, fit),
+        goodness=goodness,
+        # GEE does not assume normal residuals.
+        diagnostics=figures(regression, fit.fitted, fit.residuals)[:1],
+    )
