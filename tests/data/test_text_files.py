@@ -20,6 +20,7 @@ TABLE = {"a": [1, 3, 5], "b": [2, 4, 6]}
         "Height, weight, age, and sex\n\na,b\n1,2\n3,4\n5,6\n",
         "a,b\n1,2\n3,4\n5,6\n\n* a note, with a comma, or two\n",
         "a,b\n1,2\n3,4\na,b\n5,6\n",
+        "# exported today, by the office\na,b\n1,2\n3,4\n5,6\n",
         "a,b\n1,2,\n3,4,\n5,6,\n",
         "a,b,\n1,2\n3,4\n5,6",
         "a, b\n1, 2\n  \n3, 4\n5, 6\n,\n\x1a",
@@ -38,6 +39,10 @@ def test_spaces_can_align_a_text_file(read):
 def test_an_accent_on_the_last_line_is_read(read, encoding):
     text = "site,y\n" + "Leeds,1\n" * 30_000 + "Hôpital Sainte-Thérèse,2\n"
     assert read(text.encode(encoding)).column("site").levels == ("Hôpital Sainte-Thérèse", "Leeds")
+
+
+def test_spaces_in_values_do_not_separate(read):
+    assert read("My study\nthe stage;x\nStage I;1\nStage II;2\n", "study.txt").names == ("the stage", "x")
 
 
 def test_a_nul_after_a_value_is_ignored(read):

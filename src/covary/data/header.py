@@ -150,17 +150,17 @@ def _supersedes(top: _Top, row: int, earlier: int) -> bool:
     """Whether `row` has the names, and the earlier row was a title, export details or group names."""
     shared = [c for c, uses in enumerate(top.uses) if len(top.rows) - uses[""] > 1]  # not a title's overflow
     cells, above = ([top.rows[each][c] for c in shared] for each in (row, earlier))
-    after_gap = row - 1 not in top.rows
+    set_apart = row - 1 not in top.rows or top.rows[earlier][0].startswith("#")  # by a gap, or as a comment
     # The first column often has no name: it holds row numbers.
     fuller = n_filled(cells[1:]) > n_filled(above[1:]) or len(set(cells[1:]) - {""}) > len(
         set(above[1:]) - {""}
     )
-    if top.recurs(row) or (top.is_units(row) and not after_gap):
+    if top.recurs(row) or (top.is_units(row) and not set_apart and (all(above) or not all(cells))):
         return False
     if not top.figure_columns:
-        return fuller and after_gap
+        return fuller and set_apart
     names_figures = 2 * len(top.words(row)) > len(top.figure_columns)
-    return names_figures and (fuller or (after_gap and n_filled(cells) >= n_filled(above)))
+    return names_figures and (fuller or (set_apart and n_filled(cells) >= n_filled(above)))
 
 
 def _is_nameless(top: _Top, row: int) -> bool:

@@ -129,7 +129,8 @@ def _merged(spellings: Spellings) -> tuple[list[str], list[str]]:
             forms = uses.setdefault(key, {})
             forms[word] = forms.get(word, 0) + count
     only_genotypes = all(map(_GENOTYPE.fullmatch, uses))
-    chosen, phrases = {}, []
+    chosen: dict[str, str] = {}
+    phrases = []
     for key, forms in uses.items():
         if len(forms) > 1 and not (_GENOTYPE.fullmatch(key) and (only_genotypes or len(forms) > 2)):
             level = max(sorted(forms), key=forms.__getitem__)

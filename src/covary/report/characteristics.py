@@ -12,6 +12,7 @@ from covary.numeric.arrays import Integers
 from covary.report.reading import where_sentence
 
 MOST_LEVELS = 20
+MOST_NAMED = 5
 NOTABLE_DIFFERENCE = 0.1
 
 
@@ -155,7 +156,9 @@ def results_text(description: Description) -> list[str]:
     judged = [each for each in description.characteristics if not math.isnan(each.difference)]
     notable = sorted((e for e in judged if e.difference >= NOTABLE_DIFFERENCE), key=lambda e: -e.difference)
     if notable:
-        named = listed((f"{each.column.title} ({Number(each.difference, 2)})" for each in notable), most=8)
+        named = listed(f"{each.column.title} ({Number(each.difference, 2)})" for each in notable[:MOST_NAMED])
+        if len(notable) > MOST_NAMED:
+            named = f"{len(notable)} of {len(judged)} characteristics, and largest for {named}"
         text += f" The standardised difference between groups was {NOTABLE_DIFFERENCE} or more for {named}."
     elif judged:
         text += f" Every standardised difference between groups was below {NOTABLE_DIFFERENCE}."

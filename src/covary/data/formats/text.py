@@ -103,8 +103,11 @@ def _separator(text: bytes, name: str, chosen: str | None) -> bytes:
 
         lines = text[:SNIFFED_BYTES].decode(errors="ignore").replace("\0", "").split("\n")
         sample = "\n".join(filter(str.strip, lines[: max(len(lines) - 1, 1)][:SNIFFED_LINES]))
-        usual = ",;\t|" if name.lower().endswith((".csv", ".tsv")) else ",;\t| "
-        dialect = clevercsv.Sniffer().sniff(sample, usual)
+        # Spaces are in many values, so they are a candidate only where nothing else is.
+        spaced = not name.lower().endswith((".csv", ".tsv")) and not re.search(
+            "[,;\t|]", sample[len(sample) // 2 :]
+        )
+        dialect = clevercsv.Sniffer().sniff(sample, ",;\t|" + " " * spaced)
         if dialect is None:
             raise CovaryError(
                 f'The separator in {name} is unclear. Name it, as in --separator ";" or --separator tab.'
