@@ -32,7 +32,8 @@ def save_data(dataset: Dataset, path: Path, inputs: Sequence[Path]) -> None:
         content = _WRITERS[path.suffix.lower()](frame, dataset)
     except pl.exceptions.PolarsError:
         raise CovaryError(
-            f"'{path.name}' cannot hold every column: some are lists or the like. Drop those, or try .parquet."
+            f"'{path.name}' cannot hold every column: some are lists or the like. Drop those, or try "
+            ".parquet."
         ) from None
     write_atomically({path: content}, inputs)
 

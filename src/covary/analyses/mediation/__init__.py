@@ -1,0 +1,1 @@
+"""How much of an exposure's effect on an outcome runs through mediators."""

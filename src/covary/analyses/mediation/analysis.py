@@ -1,0 +1,58 @@
+"""One mediation analysis. The effects are estimated at once, and resampled when they are first read."""
+
+from functools import cached_property
+
+import numpy as np
+
+from covary.analyses.bootstrap import Bootstrap, Estimated, Resampling, bootstrap
+from covary.analyses.mediation.natural import DIRECT, INDIRECT, TOTAL, Models
+from covary.analyses.mediation.regressions import Regressions
+from covary.analyses.mediation.study import Study
+from covary.formula.build import with_terms
+
+ROUNDING = 1e-8  # an effect this small beside the other is zero, and has no sign
+
+
+class Mediation:
+    def __init__(self, study: Study, settings: Resampling) -> None:
+        self.study, self.settings = study, settings
+        self.regressions = Regressions(study, settings.confidence)
+        # Fitting these refuses data that are separated.
+        design = self.regressions.outcome_fit.design
+        self.mediator_fits = self.regressions.mediator_fits
+        self._models = Models(study, with_terms(design, self.regressions.covariates))
+        self._estimates = self._models.estimates()
+
+    @cached_property
+    def bootstrap(self) -> Bootstrap:
+        return bootstrap(self._models.effects, self.study.cases.n_rows, self.settings)
+
+    @cached_property
+    def _found(self) -> list[Estimated]:
+        return self.bootstrap.around(self._estimates, self.bootstrap.draws)
+
+    @property
+    def effects(self) -> dict[str, Estimated]:
+        return {"direct": self._found[DIRECT], "indirect": self._found[INDIRECT], "total": self._found[TOTAL]}
+
+    @property
+    def through_each(self) -> list[Estimated]:
+        """Each mediator's part of the indirect effect."""
+        return self._found[TOTAL + 1 :]
+
+    @property
+    def signs_differ(self) -> bool:
+        pair = self._estimates[[DIRECT, INDIRECT]]
+        return bool(pair.min() < 0 < pair.max() and np.abs(pair).min() > ROUNDING * np.abs(pair).max())
+
+    @cached_property
+    def proportion(self) -> Estimated | None:
+        """The indirect effect's share of the total. It has limits only where those of the total exclude 0."""
+        total = self.effects["total"]
+        if self.signs_differ or not total.estimate:
+            return None
+        share = float(np.clip(self.effects["indirect"].estimate / total.estimate, 0, 1))
+        if not (total.ci_low > 0 or total.ci_high < 0):
+            return Estimated(share, np.nan, np.nan, np.nan)
+        draws = self.bootstrap.draws[self.bootstrap.draws[:, TOTAL] != 0]
+        return self.bootstrap.around(np.array([share]), draws[:, [INDIRECT]] / draws[:, [TOTAL]])[0]

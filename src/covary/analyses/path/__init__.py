@@ -1,0 +1,1 @@
+"""Path analysis: several linear equations over observed variables."""

@@ -1,0 +1,27 @@
+"""Long runs of independent random trials."""
+
+from collections.abc import Callable, Sequence
+from time import monotonic
+
+from covary.errors import CovaryError
+from covary.execute.pool import WORKERS, Item, Output, map_parallel
+from covary.execute.progress import tracked
+
+SECONDS_A_ROUND = 0.2
+
+
+def require_seed(seed: int) -> None:
+    if seed < 0:
+        raise CovaryError(f"--seed is {seed}, but must be a whole number from 0 up.")
+
+
+def map_tracked(function: Callable[[Item], Output], items: Sequence[Item], task: str) -> list[Output]:
+    """On every core, in rounds that are short enough to show progress and to be cancelled."""
+    results: list[Output] = []
+    size = WORKERS
+    for done in tracked(range(len(items)), task):
+        if done == len(results):
+            started = monotonic()
+            results += map_parallel(function, items[done : done + size])
+            size *= 4 if monotonic() - started < SECONDS_A_ROUND / 4 else 1
+    return results

@@ -1,0 +1,88 @@
+"""Least squares and logistic regression for a batch of resamples at once. The batch is the first axis."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from covary.numeric.arrays import Floats, Mask
+from covary.numeric.resampling import Columns, Counts, pair_sums, symmetric, weighted_blocks
+
+# A resample may lack a rare level. This much ridge lets it through, and leaves other coefficients alone.
+RIDGE = 1e-11
+DETERMINED = 1e-8  # the least share of a column's squares that the earlier columns must leave
+MAX_STEPS = 100
+SETTLED = 1e-6  # a gain in log likelihood; the last step is taken too
+LONGEST_STEP = 10.0
+STILL_RUNNING = 0.1  # a step this long that gains nothing is on its way to infinity
+
+
+class LogisticFits(NamedTuple):
+    coefficients: Floats  # NaN where the fit did not converge
+    separated: Mask  # the fitted risks have reached their limits, but some coefficient has none
+
+
+def ridged(grams: Floats) -> Floats:
+    places = np.arange(grams.shape[-1])
+    grams = grams.copy()
+    grams[:, places, places] += RIDGE * grams[:, places, places] + 1e-100
+    return grams
+
+
+def solve(grams: Floats, right: Floats) -> Floats:
+    """Solve for one vector each. The coefficients of columns that are not `determined` mean nothing."""
+    return np.asarray(np.linalg.solve(ridged(grams), right[..., None])[..., 0])
+
+
+def determined(grams: Floats) -> Mask:
+    """Whether each column adds anything to those before it."""
+    pivots = np.linalg.cholesky(ridged(grams)).diagonal(axis1=1, axis2=2)
+    squares = grams.diagonal(axis1=1, axis2=2)
+    adds: Mask = (pivots**2 > DETERMINED * squares) & (squares > 0)
+    return adds
+
+
+def fit_logistic(counts: Counts, columns: Columns, response: int, start: Floats) -> LogisticFits:
+    """Regress a 0/1 column on the first columns, one for each of `start`. None is much above 1 in size.
+
+    Convergence is judged on the likelihood, so that a separated resample gives its limiting risks.
+    """
+    best = np.tile(start, (len(counts), 1))
+    values = np.full(len(counts), -np.inf)
+    steps = np.zeros_like(best)
+    active = np.arange(len(counts))
+    for _ in range(MAX_STEPS):
+        trial = best[active] + steps[active]
+        value, gradient, information = _derivatives(counts[active], columns, response, trial)
+        step = solve(information, gradient)
+        better = value >= values[active]
+        settled = better & ((gradient * step).sum(axis=1) < 2 * SETTLED)
+        reach = np.maximum(np.abs(trial).max(axis=1, keepdims=True), LONGEST_STEP)
+        step /= np.maximum(np.abs(step).max(axis=1, keepdims=True) / reach, 1)
+        steps[active] = np.where(better[:, None], step, steps[active] / 2)
+        best[active[better]], values[active[better]] = trial[better], value[better]
+        active = active[~settled]
+        if not len(active):
+            break
+    best[active] = np.nan
+    separated = np.abs(steps).max(axis=1) > STILL_RUNNING
+    return LogisticFits(np.where(separated[:, None], best, best + steps), separated)
+
+
+def _derivatives(
+    counts: Counts, columns: Columns, response: int, coefficients: Floats
+) -> tuple[Floats, Floats, Floats]:
+    width = coefficients.shape[1]
+    value, gradient = np.zeros(len(counts)), np.zeros_like(coefficients)
+    triangles = np.zeros((len(counts), width * (width + 1) // 2))
+    for weights, block in weighted_blocks(counts, columns):
+        # With the signs of non-events turned, every row is an event.
+        x = block[:width] * (2 * block[response] - 1)
+        odds_against = np.exp(np.minimum(-coefficients @ x, 500))
+        total = 1 + odds_against
+        value -= np.vecdot(weights, np.log(total))
+        weights *= odds_against
+        weights /= total
+        gradient += weights @ x.T
+        weights /= total
+        triangles += pair_sums(weights, x)
+    return value, gradient, symmetric(triangles)

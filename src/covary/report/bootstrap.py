@@ -1,0 +1,56 @@
+"""What a report says of its bootstrap."""
+
+from covary.analyses.bootstrap import Bootstrap, Estimated
+from covary.document.blocks import Block, Paragraph
+from covary.document.values import Interval
+from covary.errors import counted
+from covary.report.cases import joined
+
+FEW_RESAMPLES = 1_000
+MANY_TROUBLED = 0.05
+
+
+def interval(found: Estimated, times: float = 1, percent: bool = False) -> Interval:
+    return Interval(times * found.estimate, times * found.ci_low, times * found.ci_high, percent=percent)
+
+
+def includes_zero(found: Estimated) -> bool:
+    return found.ci_low <= 0 <= found.ci_high
+
+
+def bootstrap_method(bootstrap: Bootstrap) -> str:
+    settings = bootstrap.settings
+    return joined(
+        f"Their {100 * settings.confidence:g}% confidence intervals are percentile intervals from "
+        f"{settings.resamples:,} bootstrap resamples of the rows (seed {settings.seed}).",
+        _troubles(bootstrap),
+    )
+
+
+def bootstrap_blocks(bootstrap: Bootstrap) -> list[Block]:
+    blocks: list[Block] = []
+    troubles, resamples = _troubles(bootstrap), bootstrap.settings.resamples
+    if not bootstrap.gives_intervals:
+        advice = "Too few remain to give intervals. Merge rare levels, or use a simpler model."
+        blocks.append(Paragraph(joined(troubles, advice), "warning"))
+    elif bootstrap.n_unusable + bootstrap.n_separated > MANY_TROUBLED * resamples:
+        advice = "Some group or event is rare here, so the intervals may be too narrow."
+        blocks.append(Paragraph(joined(troubles, advice), "warning"))
+    elif troubles:
+        blocks.append(Paragraph(troubles, "note"))
+    if resamples < FEW_RESAMPLES:
+        text = f"With {resamples:,} resamples the limits vary with the seed. Use 5,000 for a paper."
+        blocks.append(Paragraph(text, "note"))
+    return blocks
+
+
+def _troubles(bootstrap: Bootstrap) -> str:
+    unusable = (
+        f"The model could not be estimated in {bootstrap.n_unusable:,} of the "
+        f"{bootstrap.settings.resamples:,} resamples, which were left out."
+    )
+    separated = (
+        f"In {counted(bootstrap.n_separated, 'resample')} a yes/no variable was perfectly predicted for some "
+        "rows (separation); the limiting risks of 0 or 1 were used."
+    )
+    return joined(unusable * bool(bootstrap.n_unusable), separated * bool(bootstrap.n_separated))

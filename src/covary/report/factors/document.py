@@ -1,0 +1,41 @@
+"""The report as a whole: what was found, the loadings, and then the grounds for the number kept."""
+
+from covary.analyses.factors.analysis import Structure
+from covary.analyses.factors.scores import Saved
+from covary.document.blocks import Block, Bullets, Document, Paragraph
+from covary.errors import counted
+from covary.report.cases import joined, rows_blocks, rows_sentence
+from covary.report.factors import tables, words
+
+
+def structure_report(structure: Structure, saved: Saved | None) -> Document:
+    findings, groupings, adequacy = (
+        words.findings(structure),
+        words.groupings(structure),
+        words.adequacy(structure),
+    )
+    cases = structure.items.cases
+    blocks: list[Block] = [Paragraph(findings, "lead")]
+    blocks += [Bullets(groupings)] if groupings else []
+    blocks += [Paragraph(text, "warning") for text in words.cautions(structure)]
+    blocks += [
+        tables.loadings_table(structure),
+        tables.loadings_map(structure),
+        tables.scales_table(structure),
+    ]
+    if structure.is_oblique:
+        blocks.append(tables.correlations_table(structure))
+    blocks += [tables.eigenvalues_table(structure), tables.scree_plot(structure)]
+    blocks += [Paragraph(adequacy)] if adequacy else []
+    blocks += [Paragraph(text, "note") for text in words.remarks(structure)]
+    blocks += rows_blocks(cases)
+    if saved:
+        blocks.append(Paragraph(words.saved_sentence(saved)))
+        blocks += [Paragraph(caution, "warning")] if (caution := words.saved_caution(saved)) else []
+    return Document(
+        "Exploratory factor analysis" if structure.method else "Principal component analysis",
+        blocks,
+        f"{counted(len(structure.loadings), 'variable')}, {counted(structure.count, words.noun(structure))}",
+        methods=[words.methods(structure, saved is not None)],
+        results=[joined(rows_sentence(cases), adequacy, findings, *groupings, words.heywood(structure))],
+    )

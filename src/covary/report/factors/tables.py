@@ -1,0 +1,131 @@
+"""The tables and figures of components or factors."""
+
+import numpy as np
+
+from covary.analyses.factors.adequacy import CHANCE_PERCENTILE
+from covary.analyses.factors.analysis import Structure
+from covary.analyses.factors.reliability import SALIENT, homes
+from covary.document.blocks import Figure, Row, Table
+from covary.document.charts import HeatMap, Line, Plot, Points
+from covary.document.values import Count, Interval, Number, Percent, Shaded, interval_name
+from covary.numeric.arrays import Integers
+from covary.report.factors.words import headings, noun, titles
+
+MOST_EIGENVALUES = 20
+
+
+def _sorted_items(structure: Structure) -> Integers:
+    """By the factor on which each loads most, and then by the size of that loading."""
+    return np.lexsort([-np.abs(structure.loadings).max(axis=1), homes(structure.loadings)])
+
+
+def _kind(structure: Structure) -> str:
+    rotation = f" after {structure.rotation} rotation" * (structure.rotation != "none")
+    return ("Pattern loadings" if structure.is_oblique else "Loadings") + rotation
+
+
+def _n_shown(structure: Structure) -> int:
+    return min(len(structure.loadings), max(MOST_EIGENVALUES, structure.count + 2))
+
+
+def loadings_table(structure: Structure) -> Table:
+    columns, shared = structure.items.columns, structure.communalities
+    rows = [
+        Row(
+            [columns[place].title, *map(Shaded, structure.loadings[place].tolist()), Number(shared[place], 2)]
+        )
+        for place in _sorted_items(structure)
+    ]
+    meaning = (
+        "A pattern loading is a variable's standardised slope on one factor, given the others."
+        if structure.is_oblique
+        else f"A loading is a variable's correlation with a {noun(structure)}."
+    )
+    note = f"{meaning} Communality is the share of its variance that the {noun(structure)}s explain."
+    header = ["Variable", *headings(structure), "Communality"]
+    return Table(_kind(structure), header, rows, [note], paper=True, cited_in=0)
+
+
+def scales_table(structure: Structure) -> Table:
+    size = len(structure.loadings)
+    rows, notes = (
+        [],
+        [f"Each alpha is for the variables that load most there, and by at least {SALIENT}."],
+    )
+    for heading, variance, scale in zip(
+        headings(structure), structure.variances, structure.scales, strict=True
+    ):
+        alphas = [Interval(scale.alpha, scale.low, scale.high, decimals=2), Number(scale.standardised, 2)]
+        shown = alphas if len(scale.members) > 1 else [None, None]
+        rows.append(Row([heading, Percent(variance / size), Count(len(scale.members)), *shown]))
+        if scale.reversed and len(scale.members) > 1:
+            notes.append(f"Reversed for {heading}, as loading negatively: {titles(scale.reversed)}.")
+    notes.append("Where the variables have different units, use the standardised alpha.")
+    alpha = f"Cronbach's alpha ({interval_name(structure.confidence)})"
+    header = [noun(structure).capitalize(), "Share of variance", "Variables", alpha, "Standardised alpha"]
+    return Table("Variance explained and internal consistency", header, rows, notes)
+
+
+def correlations_table(structure: Structure) -> Table:
+    names = headings(structure)
+    rows = [
+        Row([name, *map(Shaded, row)])
+        for name, row in zip(names, structure.factor_correlations.tolist(), strict=True)
+    ]
+    return Table("Correlations between the factors", ["Factor", *names], rows, paper=True)
+
+
+def eigenvalues_table(structure: Structure) -> Table:
+    spectrum, count = structure.spectrum, _n_shown(structure)
+    numbers = zip(
+        spectrum.values[:count], spectrum.chance, spectrum.shares, spectrum.shares.cumsum(), strict=False
+    )
+    rows = [
+        Row(
+            [str(place + 1), Number(value, 2), Number(chance, 2), Percent(share), Percent(sum_)],
+            strong=place < structure.count,
+        )
+        for place, (value, chance, share, sum_) in enumerate(numbers)
+    ]
+    notes = [
+        (
+            f"By chance: the {CHANCE_PERCENTILE}th percentile in unrelated data of the same size (parallel "
+            "analysis)."
+        )
+    ]
+    if count < len(spectrum.values):
+        notes.append(f"The first {count} of {len(spectrum.values):,} are shown; --json has them all.")
+    header = ["Component", "Eigenvalue", "By chance", "Share of variance", "Cumulative"]
+    return Table("Eigenvalues of the correlation matrix", header, rows, notes)
+
+
+def scree_plot(structure: Structure) -> Figure:
+    spectrum, count = structure.spectrum, _n_shown(structure)
+    numbers, values = np.arange(1.0, count + 1), spectrum.values[:count]
+    plot = Plot(
+        [
+            Line(numbers, values),
+            Points(numbers, values, label="These data"),
+            Line(
+                numbers,
+                spectrum.chance[:count],
+                label=f"Chance ({CHANCE_PERCENTILE}th percentile)",
+                series=1,
+                dashed=True,
+            ),
+        ],
+        "Component",
+        "Eigenvalue",
+        x_ticks=[
+            (number, f"{number:.0f}") for number in numbers[:: 1 + (count - 1) // MOST_EIGENVALUES].tolist()
+        ],
+    )
+    caption = "Scree plot with parallel analysis. Components above the dashed line stand out from chance"
+    return Figure("scree", caption, lambda: [plot], paper=True)
+
+
+def loadings_map(structure: Structure) -> Figure:
+    order = _sorted_items(structure)
+    names = [structure.items.columns[place].title for place in order]
+    chart = HeatMap(structure.loadings[order], names, headings(structure), "Loading")
+    return Figure("loadings", _kind(structure), lambda: [chart])

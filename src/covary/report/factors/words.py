@@ -1,0 +1,200 @@
+"""The sentences of a report on components or factors."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from covary.analyses.factors.adequacy import CHANCE_PERCENTILE, n_simulations
+from covary.analyses.factors.analysis import Structure
+from covary.analyses.factors.reliability import SALIENT
+from covary.analyses.factors.scores import Saved
+from covary.data import Column
+from covary.document.values import Number, Percent, PValue
+from covary.errors import counted, listed
+from covary.report.cases import joined, rows_method, scored_sentence
+
+ONE_CONSTRUCT = 0.88  # about 90%
+POOR_KMO = 0.5
+FEWEST_ROWS, ROWS_PER_ITEM = 100, 5
+
+_EXTRACTIONS = {"ml": "maximum likelihood", "principal-axis": "iterated principal axes"}
+_ROTATIONS = {
+    "oblimin": "direct oblimin rotation (gamma 0, without Kaiser normalisation)",
+    "varimax": "varimax rotation (with Kaiser normalisation)",
+    "promax": "promax rotation (power 4)",
+    "none": "no rotation",
+}
+
+
+def noun(structure: Structure) -> str:
+    return "factor" if structure.method else "component"
+
+
+def headings(structure: Structure) -> list[str]:
+    return [f"{'Factor ' if structure.method else 'PC'}{number + 1}" for number in range(structure.count)]
+
+
+def titles(columns: Iterable[Column], most: int = 12) -> str:
+    return listed((column.title for column in columns), most=most)
+
+
+def findings(structure: Structure) -> str:
+    size, spectrum = len(structure.loadings), structure.spectrum
+    each = f" ({listed((Percent(part / size) for part in structure.variances), most=6)})" * (
+        structure.count > 1
+    )
+    above = spectrum.n_above_chance
+    kept = counted(structure.count, noun(structure)).removeprefix("1 ")
+    return joined(
+        f"Parallel analysis suggested {counted(above, noun(structure))}."
+        if above
+        else "In the parallel analysis, no component stood out from chance.",
+        f"The {kept} kept accounted for "
+        f"{Percent(structure.variances.sum() / size)} of the variance of the {size:,} variables{each}.",
+        f"The first principal component alone holds {Percent(spectrum.shares[0])} of the variance, so these "
+        "variables largely measure one construct, and one score can stand for them all."
+        * bool(spectrum.shares[0] >= ONE_CONSTRUCT),
+    )
+
+
+def groupings(structure: Structure) -> list[str]:
+    lines = []
+    for heading, scale in zip(headings(structure), structure.scales, strict=True):
+        if scale.members:
+            alpha = f" (Cronbach's alpha {Number(scale.alpha, 2)})" * (len(scale.members) > 1)
+            lines.append(f"{heading} was marked by {titles(scale.members)}{alpha}.")
+    return lines
+
+
+def adequacy(structure: Structure) -> str:
+    found, test = structure.adequacy, structure.test
+    if np.isnan(found.kmo):
+        return ""
+    text = (
+        f"The Kaiser-Meyer-Olkin measure of sampling adequacy (KMO) was {Number(found.kmo, 2)}, and "
+        f"Bartlett's test of no correlation gave χ²({found.bartlett_df:,}) = {Number(found.bartlett, 1)}, "
+        f"{PValue(found.bartlett_p).stated}."
+    )
+    if test is None:
+        return text
+    if not test.df:
+        return f"{text} The factor model has no degrees of freedom, so its fit cannot be tested."
+    residual = f"The root mean square residual correlation was {Number(test.rms_residual, 3)}"
+    if structure.method != "ml":
+        return f"{text} {residual}."
+    return (
+        f"{text} {residual}, and the test of exact fit gave χ²({test.df:,}) = {Number(test.chi_square, 2)}, "
+        f"{PValue(test.p_value).stated}."
+    )
+
+
+def heywood(structure: Structure) -> str:
+    if not structure.heywood:
+        return ""
+    return (
+        f"The solution is improper (a Heywood case): the factors leave {titles(structure.heywood)} with no "
+        "variance of its own."
+    )
+
+
+def cautions(structure: Structure) -> Iterator[str]:
+    items, found = structure.items, structure.adequacy
+    if structure.heywood:
+        yield (
+            f"{heywood(structure)} Try fewer factors, or leave out one of two variables that nearly repeat "
+            "each other."
+        )
+    if items.dependent:
+        cause = (
+            "there are no more rows than variables"
+            if items.n <= len(items.columns)
+            else (
+                f"among {titles(items.dependent)}, one is determined exactly by the rest, and so counts twice"
+            )
+        )
+        yield f"The correlation matrix is singular: {cause}. KMO and Bartlett's test are undefined."
+    if not structure.spectrum.n_above_chance or found.bartlett_p > 0.05:
+        yield (
+            f"The correlations are no clearer than chance would give, so the {noun(structure)}s may be noise."
+        )
+    elif len(items.columns) > 2 and found.kmo < POOR_KMO:
+        yield (
+            f"A KMO below {POOR_KMO} means that the variables share too little for stable {noun(structure)}s."
+        )
+    if structure.method and items.n < max(FEWEST_ROWS, ROWS_PER_ITEM * len(items.columns)):
+        yield (
+            f"{counted(items.n, 'row')} are few for {len(items.columns)} variables. Unless the loadings are "
+            "high, another sample may give other factors."
+        )
+
+
+def remarks(structure: Structure) -> Iterator[str]:
+    items, test = structure.items, structure.test
+    if test and test.p_value < 0.05:
+        yield (
+            "A small p for exact fit means that some correlation is left unexplained. In a large sample "
+            "that is usual, and residuals below about 0.05 matter little."
+        )
+    weak = [
+        column
+        for column, kmo in zip(items.columns, structure.adequacy.item_kmo, strict=True)
+        if kmo < POOR_KMO
+    ]
+    if weak and structure.adequacy.kmo >= POOR_KMO and len(items.columns) > 2:
+        yield f"KMO is below {POOR_KMO} for {titles(weak)}: little is shared with the other variables."
+    if items.left_out is not None:
+        others = f" Left out: {listed(items.left_out, most=20)}." if items.left_out else ""
+        yield f"No columns were named, so these were used: {titles(items.columns, 60)}.{others}"
+    if scored := scored_sentence(items.columns):
+        yield scored
+
+
+def saved_sentence(saved: Saved) -> str:
+    return (
+        f"The data were saved to {saved.path.name} with the scores as {listed(saved.names)}, for use as "
+        "predictors in regress. Rows that were not used have no score."
+    )
+
+
+def saved_caution(saved: Saved) -> str:
+    options = (
+        "This format does not keep every column's kind, order or reference level. To get the same answers as "
+        f"from the original, read it with: {' '.join(saved.options)} (a .sav file keeps the levels' order)."
+    )
+    changed = (
+        f"In {saved.path.name}, {listed(saved.changed)} will not read as it did here. Repeat any --real "
+        "option, and note that in a .csv file an apostrophe is put before text that starts like a formula."
+    )
+    return joined(options * bool(saved.options), changed * bool(saved.changed))
+
+
+def methods(structure: Structure, has_scores: bool) -> str:
+    items, size = structure.items, len(structure.loadings)
+    subject = f"the Pearson correlation matrix of {size:,} variables"
+    analysis = (
+        f"Exploratory factor analysis of {subject} used {_EXTRACTIONS[structure.method]}, with "
+        f"{_ROTATIONS[structure.rotation]}."
+        if structure.method
+        else f"Principal components were extracted from {subject}, without rotation."
+    )
+    parallel = (
+        f"parallel analysis (the {CHANCE_PERCENTILE}th percentile of the eigenvalues of "
+        f"{n_simulations(size):,} random normal data sets; seed {structure.spectrum.seed})"
+    )
+    choice = "was set by the analyst, and compared with" if structure.count_was_given else "was guided by"
+    return joined(
+        analysis,
+        scored_sentence(items.columns),
+        f"The number of {noun(structure)}s {choice} {parallel}.",
+        "Suitability was judged by the Kaiser-Meyer-Olkin measure and Bartlett's test."
+        * (not items.dependent),
+        f"For Cronbach's alpha, each variable was assigned to the {noun(structure)} on which it loaded most "
+        f"(at least {SALIENT} in size), and was reversed if that loading was negative.",
+        (
+            "Factor scores were estimated by the regression method."
+            if structure.method
+            else "Scores were scaled to unit variance."
+        )
+        * has_scores,
+        rows_method(items.cases),
+    )

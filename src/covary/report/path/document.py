@@ -1,0 +1,152 @@
+"""The report as a whole: how well the model fits, then its paths and effects."""
+
+import numpy as np
+
+from covary.analyses.path.analysis import PathAnalysis
+from covary.analyses.path.study import Observed
+from covary.document.blocks import Block, Document, Paragraph
+from covary.document.values import Interval, Number, Percent, PValue
+from covary.errors import counted, listed
+from covary.formula.outcome import has_two_values
+from covary.report.bootstrap import bootstrap_blocks, bootstrap_method, interval
+from covary.report.cases import joined, rows_blocks, rows_method, rows_sentence, scored_sentence
+from covary.report.path import tables
+from covary.report.path.tables import title_of
+
+ROWS_PER_PARAMETER = 5
+LARGE_RESIDUAL = 0.1
+ASSUMPTION = (
+    "The arrows are your assumptions, and a good fit does not confirm their direction. A causal reading also "
+    "needs straight-line relations and no unmeasured confounding beyond the residual covariances."
+)
+
+
+def path_report(analysis: PathAnalysis) -> Document:
+    study, model = analysis.study, analysis.study.model
+    has_indirect = bool((model.arrows @ model.arrows).any())
+    findings = joined(_fit(analysis), _paths(analysis), _largest_indirect(analysis) if has_indirect else "")
+    blocks: list[Block] = [
+        Paragraph(findings, "lead"),
+        *(Paragraph(text, "warning") for text in _cautions(analysis)),
+    ]
+    blocks += [tables.paths_table(analysis), tables.path_diagram(analysis)]
+    if has_indirect:
+        blocks += [tables.effects_table(analysis), *bootstrap_blocks(analysis.bootstrap)]
+    if analysis.covariances:
+        blocks.append(tables.covariances_table(analysis))
+    if model.df:
+        blocks.append(tables.fit_table(analysis))
+    blocks += [*rows_blocks(study.cases), Paragraph(ASSUMPTION, "note")]
+    return Document(
+        "Path analysis",
+        blocks,
+        f"{counted(len(study.variables), 'variable')}, {counted(len(study.arrows), 'path')}",
+        methods=[_methods(analysis, has_indirect)],
+        results=[joined(rows_sentence(study.cases), findings)],
+    )
+
+
+def _fit(analysis: PathAnalysis) -> str:
+    fit = analysis.fit
+    if not fit.df:
+        return "The model is saturated: it has no degrees of freedom, so its fit cannot be tested."
+    met = [fit.cfi >= 0.95, fit.rmsea <= 0.06, fit.srmr <= 0.08]
+    is_poor = fit.p_value < 0.05 and (fit.cfi < 0.9 or fit.rmsea > 0.1 or fit.srmr > 0.1)
+    verdict = (
+        "met the usual standards of good fit"
+        if all(met)
+        else "fitted poorly"
+        if is_poor
+        else "fell short of at least one usual standard of good fit"
+    )
+    rmsea = Interval(fit.rmsea, fit.rmsea_low, fit.rmsea_high, decimals=3)
+    return (
+        f"The model {verdict}: χ²({fit.df}) = {Number(fit.chi_square, 2)}, {PValue(fit.p_value).stated}; "
+        f"CFI {Number(fit.cfi, 3)}; TLI {Number(fit.tli, 3)}; RMSEA {rmsea.point} ({rmsea.stated(0.9)}); "
+        f"SRMR {Number(fit.srmr, 3)}."
+    )
+
+
+def _paths(analysis: PathAnalysis) -> str:
+    shares = [f"{Percent(share)} in {title_of(one)}" for one, share in analysis.r_squared.items()]
+    path = max(analysis.paths, key=lambda path: abs(path.standardised))
+    rank = "strongest" if len(analysis.paths) > 1 else "only"
+    return (
+        f"The share of variance explained was {listed(shares, most=6)}. The {rank} path was from "
+        f"{title_of(path.source)} to {title_of(path.target)} (standardised coefficient "
+        f"{Number(path.standardised, 2)}, {PValue(path.found.p_value).stated})."
+    )
+
+
+def _largest_indirect(analysis: PathAnalysis) -> str:
+    pairs = [pair for pair in analysis.effects if "indirect" in pair.found]
+    pair = max(pairs, key=lambda pair: abs(pair.found["indirect"].estimate * pair.standardiser))
+    found = interval(pair.found["indirect"])
+    limits = f" ({found.stated(analysis.settings.confidence)})" * analysis.bootstrap.gives_intervals
+    return (
+        f"The {'strongest ' * (len(pairs) > 1)}indirect effect, that of {title_of(pair.source)} on "
+        f"{title_of(pair.target)}, was {found.point}{limits}."
+    )
+
+
+def _cautions(analysis: PathAnalysis) -> list[str]:
+    study, cautions = analysis.study, []
+    gaps = analysis.residual_correlations
+    first, second = divmod(int(np.abs(gaps).argmax()), len(gaps))
+    if analysis.fit.p_value < 0.05 and abs(gaps[first, second]) > LARGE_RESIDUAL:
+        observed = study.correlations[first, second]
+        cautions.append(
+            f"The model misses most between {title_of(study.variables[first])} and "
+            f"{title_of(study.variables[second])}: their correlation is {Number(observed, 2)}, where it "
+            f"implies {Number(observed - gaps[first, second], 2)}. A path that is wrongly left out can bias "
+            "the others."
+        )
+    if yes_no := _yes_no_outcomes(analysis):
+        cautions.append(
+            f"With two values only, {yes_no} had to be fitted by straight lines, so the standard errors and "
+            "fit are approximate. covary mediate and covary regress use logistic models for such variables."
+        )
+    n_parameters = len(analysis.paths) + len(analysis.covariances) + len(analysis.r_squared)
+    if analysis.n < ROWS_PER_PARAMETER * n_parameters:
+        cautions.append(
+            f"{counted(analysis.n, 'row')} are few for {n_parameters} parameters. The tests and intervals "
+            "rest on large samples, and will be too confident."
+        )
+    return cautions
+
+
+def _yes_no_outcomes(analysis: PathAnalysis) -> str:
+    return listed(title_of(one) for one in analysis.r_squared if has_two_values(one.encoding.source))
+
+
+def _sources(analysis: PathAnalysis, target: Observed) -> str:
+    return listed((title_of(path.source) for path in analysis.paths if path.target is target), most=50)
+
+
+def _methods(analysis: PathAnalysis, has_indirect: bool) -> str:
+    study, yes_no = analysis.study, _yes_no_outcomes(analysis)
+    equations = [(f"{title_of(target)} on {_sources(analysis, target)}") for target in analysis.r_squared]
+    links = [f"{title_of(one.source)} with {title_of(one.target)}" for one in analysis.covariances]
+    n_given = int((~study.model.explained).sum())
+    return joined(
+        "A path model of observed variables was fitted by maximum likelihood. It regressed "
+        f"{'; '.join(equations)}.",
+        "Exogenous variables were free to covary." * (n_given > 1),
+        f"Residual covariances were estimated for {listed(links)}." if links else "",
+        f"A linear model was used for {yes_no}, despite there being only two values." if yes_no else "",
+        scored_sentence(one.encoding.source for one in study.variables if one.level is None),
+        "Standard errors came from the expected information.",
+        (
+            "Fit was judged by the χ² test, the comparative fit index (CFI), the Tucker-Lewis index (TLI), "
+            "the root mean square error of approximation (RMSEA) and the standardised root mean square "
+            "residual (SRMR)."
+        )
+        * bool(study.model.df),
+        (
+            "Indirect effects were found as sums of products of path coefficients.  "
+            f"{bootstrap_method(analysis.bootstrap)}"
+        )
+        if has_indirect
+        else "",
+        rows_method(study.cases),
+    )
