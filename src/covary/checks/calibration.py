@@ -17,7 +17,7 @@ def check(subject: Subject) -> Finding:
     if df < 1 or len(fit.risk_table.risks) <= len(fit.slopes):
         return Finding("calibration", "not-applicable")
     expected = groups.risks * groups.totals
-    variances = np.maximum(expected * (1 - groups.risks), 1e-12)
+    variances = np.maximum(expected * (1 - groups.risks), 1e-12) * getattr(fit, "inflation", 1)
     statistic = float(np.sum((groups.events - expected) ** 2 / variances))
     p_value = float(chi_square_p(statistic, df))
     # One event in a group that expects almost none makes the statistic large, and means little.

@@ -25,7 +25,7 @@ class NotableRow(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Influence(Finding):
-    n_outlying: int = 0
+    n_outlying: int | None = None  # None where rows have no residual
     rows: tuple[NotableRow, ...] = ()  # the most influential first
     culprits: tuple[int, ...] = ()  # the rows behind a warning or a failure
 

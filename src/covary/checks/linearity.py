@@ -26,6 +26,7 @@ NOTICEABLE, SERIOUS = 0.07, 0.1
 class Linearity(Finding):
     is_f_test: bool = False
     curved: tuple[tuple[Variable, float], ...] = ()  # each with its p-value
+    is_reset: bool = True  # or else the test is that of the most curved predictor
 
 
 def straight_variables(design: Design) -> list[Variable]:
@@ -83,7 +84,7 @@ def check(subject: Subject) -> Finding:
 def _curve_tests(fit: RowwiseFit, sources: list[Floats]) -> list[tuple[Test | None, float]]:
     """For each source, the score test of its square and cube, and the size of the curve."""
     design, rows = fit.design, fit.rows
-    standardisers = [_standardiser(source) for source in sources]
+    standardisers = [standardiser(source) for source in sources]
 
     def of_block(block: Block) -> tuple[Floats, Floats, Floats]:
         powers = np.empty((len(sources), 2, block.x.shape[1]))
@@ -120,7 +121,7 @@ def _curve_tests(fit: RowwiseFit, sources: list[Floats]) -> list[tuple[Test | No
     return results
 
 
-def _standardiser(values: Floats) -> Callable[[Floats], Floats]:
+def standardiser(values: Floats) -> Callable[[Floats], Floats]:
     some = values[:: max(1, len(values) // 4096)]
     centre, spread = some.mean(), some.std() or 1
     return lambda part: (part - centre) / spread

@@ -15,7 +15,7 @@ ENOUGH = 10
 @dataclass(frozen=True, eq=False)
 class SampleSize(Finding):
     n_parameters: int = 0
-    counts: str = "rows"  # or "events", "non-events", "rarest": what `count` is the number of
+    counts: str = "rows"  # or "events", "non-events", "rarest", "others", "matched": what `count` counts
 
 
 def check(subject: Subject) -> Finding:
@@ -23,13 +23,17 @@ def check(subject: Subject) -> Finding:
     outcome = design.outcome
     n_parameters = sum(map(len, design.term_columns.values()))
     available: dict[str, float] = {"rows": design.n}
-    if outcome.kind is OutcomeKind.BINARY:
+    if (matching := getattr(subject.fit, "matching", None)) is not None:
+        available = {"matched": np.minimum(matching.cases, matching.controls).sum()}
+    elif outcome.kind is OutcomeKind.BINARY:
         events, at_risk = event_counts(design)
         available = {"events": events, "non-events": at_risk - events}
     elif outcome.kind in (OutcomeKind.SURVIVAL, OutcomeKind.COUNT):
         available["events"] = weighted.total(outcome.values, design.weights)
     elif outcome.kind is OutcomeKind.NOMINAL:
         available = {"rarest": np.bincount(outcome.values, design.weights).min()}
+    elif outcome.kind is OutcomeKind.ORDINAL:  # With two levels this is the rarer one, as for events.
+        available = {"others": design.n - np.bincount(outcome.values, design.weights).max()}
     counts = min(available, key=available.__getitem__)
     if not n_parameters:
         return SampleSize("sample_size", "not-applicable")

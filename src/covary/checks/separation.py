@@ -1,7 +1,17 @@
-"""Does some predictor split events from non-events? A fit that converged shows that none does."""
+"""Does some predictor split events from non-events? An ordinary fit that converged shows that none does."""
+
+from dataclasses import dataclass
 
 from covary.checks.finding import Finding, Subject
+from covary.formula.terms import Term
+from covary.models.firth import FirthFit
+
+
+@dataclass(frozen=True, eq=False)
+class Separation(Finding):
+    terms: tuple[Term, ...] = ()
 
 
 def check(subject: Subject) -> Finding:
-    return Finding("separation", "pass", count=0)
+    terms = tuple(subject.fit.separating) if isinstance(subject.fit, FirthFit) else ()
+    return Separation("separation", "warn" if terms else "pass", count=len(terms), terms=terms)

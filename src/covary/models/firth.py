@@ -66,11 +66,10 @@ class FirthFit(LogisticFit):
 
     def test(self, places: Sequence[int], given: Sequence[int] = ()) -> Test:
         larger = self._maximum(self.to_coefficients[list(given)]) if given else self.log_likelihood
-        statistic = float(
-            np.maximum(2 * (larger - self._maximum(self.to_coefficients[[*given, *places]])), 0)
-        )
-        p_value = float(chi_square_p(statistic, len(places)))
-        return Test(statistic, len(places), p_value, None, "penalised likelihood ratio")
+        return _ratio_test(larger - self._maximum(self.to_coefficients[[*given, *places]]), len(places))
+
+    def test_contrasts(self, contrasts: Floats) -> Test:
+        return _ratio_test(self.log_likelihood - self._maximum(contrasts), len(contrasts))
 
     @cached_property
     def _evaluate(self) -> Callable[[Floats], Derivatives]:
@@ -88,6 +87,11 @@ class FirthFit(LogisticFit):
         if found[0] is None or np.abs((found[0].parameters - nearest) * self.design.basis.scales).max() > 0.5:
             found.append(held_maximum(self._evaluate, np.zeros_like(nearest), contrasts))
         return max((profile.value for profile in found if profile), default=np.nan)
+
+
+def _ratio_test(fall: float, df: int) -> Test:
+    statistic = float(np.maximum(2 * fall, 0))
+    return Test(statistic, df, float(chi_square_p(statistic, df)), None, "penalised likelihood ratio")
 
 
 def _affords_exact(design: Design) -> bool:
@@ -141,12 +145,13 @@ def fit_firth(design: Design, related: Fit | None = None) -> FirthFit:
         optimum = optimum or maximise(_penalised(design, is_exact=True), start, scales)
     except NoOptimumError as failure:
         raise no_estimate(design, failure.direction) from None
+    plain = BINOMIAL.likelihood(design).derivatives(optimum.parameters)[2]
     return FirthFit(
         model=MODEL,
         design=design,
         parameters=optimum.parameters,
-        parameter_covariance=np.linalg.inv(approximate(optimum.parameters)[2]),
-        plain_covariance=np.linalg.inv(BINOMIAL.likelihood(design).derivatives(optimum.parameters)[2]),
+        parameter_covariance=np.asarray(np.linalg.inv(approximate(optimum.parameters)[2]), float),
+        plain_covariance=np.asarray(np.linalg.inv(plain), float),
         log_likelihood=optimum.value,
         family=BINOMIAL,
     )

@@ -1,6 +1,6 @@
 """Maximum likelihood over a design's blocks, for any model that can give its derivatives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -27,7 +27,7 @@ class Likelihood(NamedTuple):
 def summing(design: Design) -> Callable[[Callable[[Block], Sums]], Sums]:
     """`design.sum` for many passes, by functions that leave their block as it is."""
     is_kept = design.n_rows * len(design.columns) <= KEPT_CELLS
-    blocks = map_parallel(design.block, design.spans) if is_kept else design.spans
+    blocks: Sequence[Block | slice] = map_parallel(design.block, design.spans) if is_kept else design.spans
 
     def total(function: Callable[[Block], Sums]) -> Sums:
         def quietly(block: Block | slice) -> Sums:

@@ -47,7 +47,7 @@ class NegbinFit(CountFit):
         return super().statistics(confidence) | {"theta": self.theta}
 
 
-def _family(theta: float) -> Family:
+def negbin_family(theta: float) -> Family:
     def derivatives(predictor: Floats, outcome: Outcome) -> tuple[Floats, Floats, Floats]:
         counts, mean = outcome.values, np.exp(predictor)
         extra = mean / theta
@@ -148,7 +148,7 @@ def beyond_poisson(base: CountFit) -> NegbinFit:
             return limit
         raise no_estimate(design, failure.direction[:-1]) from None
     slopes, theta = optimum.parameters[:-1], float(np.exp(-optimum.parameters[-1]))
-    family, value = _family(theta), optimum.value + POISSON.constant(design)
+    family, value = negbin_family(theta), optimum.value + POISSON.constant(design)
     factor = linalg.cholesky(family.likelihood(design).derivatives(slopes)[2])
     if value <= base.log_likelihood or factor is None:
         return limit

@@ -83,7 +83,7 @@ class PartialLikelihood:
 
 @dataclass(frozen=True, eq=False)
 class Hazards:
-    """The risk sets at some parameters. `emphasis` weighs each step's events, as for a test of time."""
+    """The risk sets at some parameters. `emphasis` weighs each step's events."""
 
     rows: PartialLikelihood
     raw_predictor: Floats  # of each ordered row
@@ -123,7 +123,7 @@ class Hazards:
         return np.array(sums)
 
     def accumulated(self, whole: Floats, spared: Floats) -> Floats:
-        """For each row, its risk times the steps' values up to its time. An event is spared part of its own."""
+        """Each row's risk times the steps' values up to its time. An event is spared part of its own."""
         line = self.rows.line
         return self.risks * (
             remaining_sums(whole, line.strata)[..., line.steps] - self.rows.died * spared[..., line.steps]

@@ -24,7 +24,7 @@ class ScoredFit(Fit):
         return self.distance_of(self.scores(), self.design.weights)
 
     def distance_of(self, scores: Floats, weights: Floats | None) -> Floats:
-        squares = linalg.row_quadratic_forms(scores, self.parameter_covariance) / max(len(scores), 1)
+        squares = linalg.row_quadratic_forms(scores, self.model_covariance) / max(len(scores), 1)
         return squares if weights is None else squares / weights**2
 
     @cached_property

@@ -33,7 +33,7 @@ def maximise_within(
     likelihood_of: Callable[[Design], Likelihood],
     maximiser: Callable[..., Optimum] = maximise_likelihood,
 ) -> tuple[Design, Optimum, tuple[MatrixColumn, ...]]:
-    """The design less the columns on which the likelihood has no information, its optimum, and those columns."""
+    """The design less the columns that have no information, its optimum, and those columns."""
     scales = design.basis.scales[1:]
     start, least = np.zeros_like(scales), NO_INFORMATION * design.n
     try:

@@ -61,7 +61,7 @@ def upper_limit(
     """The contrast's value at which the root of twice the fall in log likelihood is `critical`, or NaN."""
     contrasts = contrast[None]
     inside = at = estimate = float(contrast @ peak.parameters)
-    outside, trial = np.inf, estimate + critical * np.sqrt(contrast @ peak.covariance @ contrast)
+    outside, trial = np.inf, estimate + critical * float(contrast @ peak.covariance @ contrast) ** 0.5
     last: Optimum | Profile = peak
     for _ in range(MAX_STEPS):
         found = held_maximum(evaluate, moved(last, contrasts, np.array([trial - at])), contrasts)

@@ -75,7 +75,7 @@ class SurvivalCurve(NamedTuple):
         return np.append(self.at_risk, 0)[np.searchsorted(self.times, times)]
 
     def median(self) -> tuple[float, float, float]:
-        """With its limits; NaN where a curve does not fall to a half. A curve resting there gives the middle."""
+        """With its limits. A curve that stays above a half gives NaN; one that rests there, the middle."""
 
         def crossing(curve: Floats) -> float:
             reached, passed = (self.times[curve <= 0.5 + margin] for margin in (1e-9, -1e-9))
@@ -92,7 +92,7 @@ def kaplan_meier(
     """Its limits are symmetric on the log scale, with Greenwood's variance, and NaN once it reaches zero."""
     line = Timeline.of(time, event, weights)
     at_risk, events = line.at_risk(line.weights)[::-1], line.deaths[::-1]
-    survival = np.cumprod(1 - events / at_risk)
+    survival = np.cumprod(1 - events / at_risk, dtype=np.float64)
     variance = np.cumsum(events / (at_risk * np.where(events < at_risk, at_risk - events, np.nan)))
     factor = np.exp(critical_value(confidence) * np.sqrt(variance))
     return SurvivalCurve(

@@ -10,9 +10,14 @@ TITLE = "Outliers and influence"
 def word(finding: Influence, fit: Fit) -> tuple[str, str]:
     if finding.status == "not-applicable":
         return TITLE, "The residuals do not vary."
+    outlying = (
+        ""
+        if finding.n_outlying is None
+        else f" and {finding.n_outlying:,} with a standardised residual beyond {OUTLYING}"
+    )
     number = (
         f"Largest Cook's distance {Number(finding.statistic, 2)}; {counted(finding.count or 0, 'row')} "
-        f"above 4/n and {finding.n_outlying:,} with a standardised residual beyond {OUTLYING}."
+        f"above 4/n{outlying}."
     )
     if finding.status == "pass":
         return TITLE, f"{number} A few such rows are expected, and none of these decides the result."
@@ -24,6 +29,9 @@ def word(finding: Influence, fit: Fit) -> tuple[str, str]:
 
 
 def notable_rows(finding: Influence) -> Table:
+    if finding.n_outlying is None:
+        rows = [Row([str(row.number), Number(row.cooks_distance, 3)]) for row in finding.rows]
+        return Table("The most influential rows", ["Row in the file", "Cook's distance"], rows)
     rows = [
         Row(
             [

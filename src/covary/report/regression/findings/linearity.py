@@ -13,7 +13,8 @@ def word(finding: Linearity, fit: Fit) -> tuple[str, str]:
     if finding.status == "not-applicable":
         return title, "The predictors take too few values for a curve to differ from a line."
     number = (
-        f"RESET {'F' if finding.is_f_test else 'χ²'} = {Number(finding.statistic, 2)}, {p_stated(finding)}."
+        f"{'RESET' if finding.is_reset else 'Largest curve: score'} {'F' if finding.is_f_test else 'χ²'} = "
+        f"{Number(finding.statistic, 2)}, {p_stated(finding)}."
     )
     if finding.status == "pass":
         return title, f"{number} {passed(finding, 'Straight lines describe the data well enough.')}"

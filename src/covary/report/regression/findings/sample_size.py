@@ -4,12 +4,17 @@ from covary.errors import counted
 from covary.models.fit import Fit
 
 TITLE = "Sample size"
+_THINGS = {
+    "rarest": "rows in the outcome's rarest level",
+    "others": "rows outside the outcome's commonest level",
+    "matched": "cases with a control of their own",
+}
 
 
 def word(finding: SampleSize, fit: Fit) -> tuple[str, str]:
     if finding.status == "not-applicable":
         return TITLE, "The model has no predictors."
-    things = "rows in the outcome's rarest level" if finding.counts == "rarest" else finding.counts
+    things = _THINGS.get(finding.counts, finding.counts)
     number = (
         f"{finding.count:,} {things} for {counted(finding.n_parameters, 'coefficient')}, or "
         f"{Number(finding.statistic, 1)} each."

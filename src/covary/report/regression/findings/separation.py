@@ -1,6 +1,17 @@
-from covary.checks.finding import Finding
+from covary.checks.separation import Separation
+from covary.errors import listed
 from covary.models.fit import Fit
+from covary.report.regression.names import term_title
+
+TITLE = "Separation"
 
 
-def word(finding: Finding, fit: Fit) -> tuple[str, str]:
-    return "Separation", "No predictor splits events from non-events perfectly, so every estimate is finite."
+def word(finding: Separation, fit: Fit) -> tuple[str, str]:
+    if not finding.terms:
+        return TITLE, "No predictor splits events from non-events perfectly, so every estimate is finite."
+    names = listed(term_title(fit.design, term) for term in finding.terms)
+    return TITLE, (
+        f"For some values of {names} the event always or never occurred. Firth's method keeps the odds ratio "
+        "finite, but its size rests on few rows: rely on the confidence limit nearer to 1, and check that "
+        "the predictor is not a consequence of the outcome."
+    )

@@ -1,5 +1,7 @@
 """What a logistic model's report says of its own."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import special
 
@@ -7,6 +9,7 @@ from covary.analyses.regression.analysis import Regression
 from covary.document.blocks import Block, Figure, Paragraph
 from covary.document.charts import Guide, Line, Plot, Points
 from covary.document.values import Interval, Number, interval_name
+from covary.models.dispersion import Dispersion
 from covary.models.logistic import LogisticFit
 from covary.numeric.discrimination import RiskTable
 from covary.report.regression import diagnostics
@@ -18,20 +21,32 @@ _DISCRIMINATION = (
     (0.8, "well"),
     (0.7, "moderately well"),
     (0.6, "poorly"),
-    (0, "hardly at all"),
 )
 ROC_POINTS = 2_000
+WALD = "Intervals and p-values come from Wald tests."
+WIDENED = "Intervals and p-values come from t and F tests that allow for overdispersion."
 
 
 def tell(regression: Regression) -> Telling:
     fit = regression.fit
     assert isinstance(fit, LogisticFit)
     summary, blocks = goodness(regression, fit.risk_table)
-    return Telling(
-        inference="Intervals and p-values come from Wald tests.",
+    telling = Telling(
+        inference=WALD,
         fit_summary=summary,
         goodness=blocks,
         diagnostics=diagnostics.binned_figures(regression, fit.fitted, fit.residuals),
+    )
+    if fit.statistic_name == "z" or fit.dispersion is None:
+        return telling
+    widening = widened_sentence(fit.dispersion)
+    return replace(telling, inference=WIDENED, method=widening, modelled=[Paragraph(widening, "note")])
+
+
+def widened_sentence(dispersion: Dispersion) -> str:
+    return (
+        "Standard errors allowed for proportions that vary between rows by more than chance "
+        f"(Pearson χ²/df = {Number(dispersion.pearson, 2)})."
     )
 
 
@@ -49,11 +64,10 @@ def goodness(regression: Regression, table: RiskTable) -> tuple[str, list[Block]
         pseudo = (
             f" Cox and Snell's R² was {Number(values['cox_snell'], 2)}; neither R² is a share of variance."
         )
-    how_well = next(words for least, words in _DISCRIMINATION if area >= least)
     event = event_title(regression.design)
     text = (
-        f"{summary}. So the model tells {event} from the rest {how_well}: 0.5 is chance and 1 is perfect. "
-        f"On new patients it will do somewhat worse.{pseudo}"
+        f"{summary}. So the model tells {event} from the rest {how_well(area)}: 0.5 is chance and 1 is "
+        f"perfect. On new patients it will do somewhat worse.{pseudo}"
     )
     caption = (
         f"ROC curve for {event}, and calibration: observed against predicted risk in up to ten groups, with "
@@ -61,8 +75,12 @@ def goodness(regression: Regression, table: RiskTable) -> tuple[str, list[Block]
     )
     return f"{summary}.", [
         Paragraph(text),
-        Figure("roc", caption, lambda: [_roc(table, auc), _calibration(table, confidence)]),
+        Figure("roc", caption, lambda: [_roc(table, auc), calibration_plot(table, confidence)]),
     ]
+
+
+def how_well(concordance: float) -> str:
+    return next((words for least, words in _DISCRIMINATION if concordance >= least), "hardly at all")
 
 
 def _roc(table: RiskTable, auc: Interval) -> Plot:
@@ -72,7 +90,7 @@ def _roc(table: RiskTable, auc: Interval) -> Plot:
     return Plot(marks, "1 − specificity", "Sensitivity", "ROC curve", x_limits=(0, 1), y_limits=(0, 1))  # type: ignore[arg-type]
 
 
-def _calibration(table: RiskTable, confidence: float) -> Plot:
+def calibration_plot(table: RiskTable, confidence: float, title: str = "Calibration") -> Plot:
     groups = table.deciles()
     observed, tail = groups.events / groups.totals, (1 - confidence) / 2
     # Jeffreys' interval, which stays sensible with few events.
@@ -83,5 +101,5 @@ def _calibration(table: RiskTable, confidence: float) -> Plot:
     points = Points(groups.risks, observed, np.minimum(low, observed), np.maximum(high, observed))
     limits = (0, min(1, 1.05 * max(high.max(), groups.risks.max())))
     return Plot(
-        [Guide(), points], "Predicted risk", "Observed share", "Calibration", x_limits=limits, y_limits=limits
+        [Guide(), points], "Predicted risk", "Observed share", title, x_limits=limits, y_limits=limits
     )

@@ -1,0 +1,35 @@
+from covary.checks.dispersion import Spread
+from covary.document.values import Number
+from covary.formula.outcome import OutcomeKind
+from covary.models.fit import Fit
+from covary.models.negbin import NegbinFit
+from covary.report.regression.findings import p_stated, passed
+
+TITLE = "Dispersion"
+
+
+def word(finding: Spread, fit: Fit) -> tuple[str, str]:
+    things = "counts" if fit.design.outcome.kind is OutcomeKind.COUNT else "proportions"
+    if finding.status == "not-applicable":
+        return TITLE, f"No spare rows are left to show how much the {things} vary."
+    number = f"Pearson χ²/df = {Number(finding.statistic, 2)}, where 1 is expected"
+    if finding.is_too_small:
+        return TITLE, (
+            f"{number}. The {things} vary less than the model expects, so its intervals are wider than they "
+            "need be. If the outcome is a score or has a ceiling, an ordinal model may suit it better."
+        )
+    number += f"; {p_stated(finding)} for extra variation."
+    if finding.status == "pass":
+        return TITLE, f"{number} {passed(finding, f'The {things} vary about as much as the model allows.')}"
+    if fit.statistic_name == "t":
+        return TITLE, f"{number} The {things} vary more than chance. This report's intervals allow for that."
+    if isinstance(fit, NegbinFit):
+        remedy = "look for a few very large counts, or a missing predictor"
+    elif things == "counts":
+        remedy = "use --model negbin"
+    else:
+        remedy = "add the predictor that is missing, or use --model quasi-binomial"
+    return (
+        TITLE,
+        f"{number} The {things} vary more than the model allows, so its intervals are too narrow: {remedy}.",
+    )

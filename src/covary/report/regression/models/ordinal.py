@@ -1,0 +1,63 @@
+"""What the report of ordinal regression says of its own."""
+
+import numpy as np
+
+from covary.analyses.regression.analysis import Regression
+from covary.analyses.regression.estimates import as_estimates
+from covary.checks.proportional_odds import ProportionalOdds
+from covary.document.blocks import Figure, Paragraph, Row, Table
+from covary.document.charts import Chart
+from covary.document.values import Number, interval_name
+from covary.models.ordinal import OrdinalFit
+from covary.report.regression.models import Telling
+from covary.report.regression.models.logistic import WALD
+from covary.report.regression.models.multinomial import goodness, levels_counted
+from covary.report.regression.models.shared import constancy_blocks, constancy_plots
+from covary.report.regression.names import outcome_title, shown
+
+
+def tell(regression: Regression) -> Telling:
+    fit, design = regression.fit, regression.design
+    assert isinstance(fit, OrdinalFit)
+    title, levels = outcome_title(design), design.outcome.levels
+    summary, blocks = goodness(regression, fit)
+    order = (
+        f"From lowest to highest, the levels of {title} were {levels_counted(fit)}. An odds ratio above 1 "
+        f"means a higher level, towards {levels[-1]}, and is taken to be the same wherever the scale is cut."
+    )
+
+    def charts() -> list[Chart]:
+        found = next(finding for finding in regression.findings if isinstance(finding, ProportionalOdds))
+        assert found.estimates is not None and found.errors is not None
+        x = np.arange(len(found.cuts), dtype=np.float64)
+        ticks = [(float(place), f"> {levels[cut]}") for place, cut in enumerate(found.cuts)]
+        return constancy_plots(regression, x, found.estimates, found.errors, title, ticks)
+
+    caption = (
+        "Odds ratios from a logistic regression at each cut of the outcome, with "
+        f"{interval_name(regression.confidence)}s. They should scatter around the line, which is the "
+        "ordinal model's single ratio"
+    )
+    return Telling(
+        inference=f"A ratio above 1 means a higher level ({' < '.join(levels)}). {WALD}",
+        fit_summary=summary,
+        method="The model assumed proportional odds.",
+        modelled=[Paragraph(order)],
+        goodness=blocks,
+        effects=[_thresholds(fit, regression.confidence)],
+        diagnostics=[
+            *constancy_blocks(regression, "Brant's test for each term", Figure("cuts", caption, charts))
+        ],
+    )
+
+
+def _thresholds(fit: OrdinalFit, confidence: float) -> Table:
+    levels = fit.design.outcome.levels
+    rows = [
+        Row([f"{levels[cut]} | {levels[cut + 1]}", shown(estimate, ratio=False), Number(estimate.std_error)])
+        for cut, estimate in enumerate(as_estimates(fit.contrast(fit.to_thresholds, confidence)))
+    ]
+    note = (
+        "The log odds of a level at or below a cut are its threshold less the sum of the predictors' terms."
+    )
+    return Table("Thresholds", ["Cut", f"Threshold ({interval_name(confidence)})", "SE"], rows, [note])
