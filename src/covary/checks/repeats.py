@@ -89,7 +89,7 @@ def _judged(
         inflation, df = observed / expected, 2 * expected**2 / variance
         p_value = min(float(chi_square_p(inflation * df, df)) * n_tests, 1)
     correlation = float(np.clip((inflation - 1) * len(rows) / (sizes @ (sizes - 1)), -1, 1))
-    # An ID that repeats is evidence in itself, so even a correlation that chance could explain gets a warning.
+    # An ID that repeats is evidence in itself, so a correlation that could be chance still warns.
     status: Status = "pass"
     if inflation >= (NOTICEABLE if p_value < 0.05 else SERIOUS):
         status = "fail" if p_value < 0.05 else "warn"

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from covary.checks.clustered.clusters import ENOUGH
 from covary.checks.finding import Finding, Status, Subject
 from covary.checks.influence import NOTICEABLE, SERIOUS
 from covary.models.clustered.gee import GeeFit
@@ -26,7 +27,9 @@ def check(subject: Subject) -> Finding | None:
     if isinstance(fit, MixedFit):
         level = fit.structure.nested[-1]
         names, codes = level.part.groups, level.codes
-        scores = np.array([np.bincount(codes, column * fit.row_scores) for column in fit.design.matrix()])
+        scores = np.array(
+            [np.bincount(codes, column * fit.row_scores) for column in fit.design.matrix()], float
+        )
     elif isinstance(fit, GeeFit) and fit.correlation is not None:
         names, codes, scores = (fit.clusters.name,), fit.clusters.codes, fit.cluster_scores
     else:
@@ -41,6 +44,8 @@ def check(subject: Subject) -> Finding | None:
         sizes = np.abs(fit.standardised_residuals)
         furthest = np.argsort(-sizes, kind="stable")[:10]
         outlying = cases.row_numbers[furthest[two_sided_p(sizes[furthest]) * fit.design.n < 0.01]].tolist()
-    status: Status = "fail" if largest > SERIOUS else "warn" if largest > NOTICEABLE or outlying else "pass"
+    # Among a handful of clusters, each moves the estimates far.
+    is_serious = largest > SERIOUS and len(distances) >= ENOUGH
+    status: Status = "fail" if is_serious else "warn" if largest > NOTICEABLE or outlying else "pass"
     count = int(np.sum(distances > NOTICEABLE))
     return ClusterInfluence("influence", status, largest, None, None, count, cluster, tuple(outlying))

@@ -9,6 +9,7 @@ from covary.models.model import Model, Trait
 def clustered_traits(base: Model) -> frozenset[Trait]:
     """A likelihood or a check that takes rows as independent no longer applies."""
     lost = {Trait.GLM, Trait.LEAST_SQUARES, Trait.FIXED_VARIANCE, Trait.LIKELIHOOD, Trait.SCORED}
+    lost |= {Trait.PROPORTIONAL_ODDS, Trait.PROPORTIONAL_HAZARDS}
     return base.traits - lost | {Trait.CLUSTERED}
 
 

@@ -10,7 +10,7 @@ from covary.formula.outcome import Outcome, OutcomeKind
 from covary.models.clustered.search import Summit
 from covary.models.glm import Family
 from covary.models.logistic import BINOMIAL
-from covary.models.negbin import negbin_family as negbin_family
+from covary.models.negbin import negbin_family
 from covary.models.poisson import POISSON
 from covary.numeric.arrays import Floats
 

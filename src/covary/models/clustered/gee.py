@@ -101,10 +101,10 @@ def _standardised(independent: RowwiseFit, parameters: Floats, clusters: Cluster
 
 def _correlation(found: Standardised, sizes: Floats) -> float:
     """The mean product of two residuals of one cluster, over their mean square."""
-    pairs, squares, largest = sizes @ (sizes - 1), found.gram[-1, -1], sizes.max()
+    pairs, squares, largest = np.sum(sizes * (sizes - 1)), found.gram[-1, -1], sizes.max()
     if not pairs:
         return 0.0
-    estimate = (found.sums[-1] @ found.sums[-1] - squares) / pairs / (squares / sizes.sum())
+    estimate = (np.sum(found.sums[-1] ** 2) - squares) / pairs / (squares / sizes.sum())
     room = LARGEST_ADVANTAGE * (largest - 1) - (sizes.mean() - 1)
     return float(np.clip(estimate, LARGEST_CORRELATION * (1 - LARGEST_ADVANTAGE) / room, LARGEST_CORRELATION))
 
@@ -140,7 +140,7 @@ def _fit(model: Model, base: Model, is_exchangeable: bool, design: Design) -> Ge
         if design.weights is not None:
             rows *= np.sqrt(design.weights)
         scores = clusters.totals(rows[:-1], rows[-1] - step @ rows[:-1])
-        sandwich = sandwich_of(rows[:-1], scores, clusters, bread, dispersion)
+        sandwich = sandwich_of(rows[:-1], clusters, scores, bread, dispersion)
         return GeeFit(
             model=model,
             design=design,

@@ -44,10 +44,6 @@ class GeneralisedMixedFit(MixedFit):
     def is_binary(self) -> bool:
         return self.conditional.kind is OutcomeKind.BINARY
 
-    @property
-    def statistic_name(self) -> str:
-        return "z" if self.uncertainty is None else "t"
-
     def mean(self, predictor: Floats) -> Floats:
         return np.asarray(special.expit(predictor)) if self.is_binary else np.exp(predictor)
 
@@ -167,9 +163,13 @@ def _for_few_clusters(
     growths, axes = np.linalg.eigh(np.linalg.solve(lower, np.linalg.solve(lower, moved - here).T))
     added = lower @ axes * np.sqrt(np.maximum(growths, 0))
     growth = 1 + max(growths.max(), 0)
-    uncertainty = Uncertainty(slopes * growth, of_theta * growth, np.inf, max(fewest - len(here), 1))
+    most_df = fit.design.n - len(here)
+    uncertainty = Uncertainty(slopes * growth, of_theta * growth, most_df, max(fewest - len(here), 1))
     return replace(
-        fit, parameter_covariance=fit.parameter_covariance + added @ added.T, uncertainty=uncertainty
+        fit,
+        parameter_covariance=fit.parameter_covariance + added @ added.T,
+        uncertainty=uncertainty,
+        df_residual=most_df,
     )
 
 

@@ -101,7 +101,7 @@ class Laplace:
         return information
 
     def information(self, mode: Mode, gradient: Floats, scales: Floats, first: int) -> Floats:
-        """By differences from the `first` parameter on. The cheaper part before it is near enough to steer."""
+        """By differences from the `first` parameter on. The cheaper part before it serves to steer."""
         information = np.zeros((len(scales), len(scales)))
         width = len(self.x)
         information[:width, :width] = self.known_theta_information(mode, mode.parameters[None, width:])[0]

@@ -24,6 +24,8 @@ from covary.numeric.arrays import Array, Floats, Integers
 
 # With random effects this many times the residual SD, rounding swamps the residual variance.
 LARGEST_THETA = 2e4
+STARTING_VARIANCES = (0.01, 1e4)  # least and most, over the residual variance
+SCORING_STEPS = 2
 
 
 class Solution(NamedTuple):
@@ -53,6 +55,23 @@ class Problem:
         determinants = factor.log_determinant + 2 * np.log(fixed.diagonal()).sum()
         value = -(determinants + self.df * (1 + math.log(2 * math.pi * variance))) / 2
         return Solution(value, inverse @ (fixed @ lower[-1, :-1]), variance * inverse, variance)
+
+    def scored(self, theta: Floats) -> Floats:
+        """With one level, a step of Fisher scoring on the variances. It is cheap, and lands near the top."""
+        (level,), own, solution = self.products.structure.levels, self.products.own, self.solution(theta)
+        factor = self.products.factor(theta)
+        reducer = factor.stages[0].reducer
+        sums = (np.append(-solution.coefficients, 1) @ self.with_z).reshape(level.width, 1, -1)
+        reduced = np.einsum("ijg,jkg->ikg", reducer, both := np.concatenate([own, sums], axis=1))
+        both -= np.einsum("jig,jkg->ikg", reduced[:, :-1], reduced)  # Z'V⁻¹Z, and Z'V⁻¹ times the residuals
+        precision, total = both[:, :-1], both[:, :-1].sum(axis=2).ravel()
+        score = np.einsum("ig,jg->ij", both[:, -1], both[:, -1]).ravel() / solution.variance - total
+        information = np.einsum("ikg,jlg->ijkl", precision, precision).reshape(len(total), -1)
+        if not np.isfinite(score).all():
+            return theta
+        step = np.linalg.lstsq(information - np.outer(total, total) / self.df, score)[0]
+        values, axes = np.linalg.eigh(factor.roots[0] @ factor.roots[0].T + step.reshape(level.width, -1))
+        return np.linalg.cholesky((axes * np.clip(values, *STARTING_VARIANCES)) @ axes.T)[level.triangle]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -147,8 +166,10 @@ def fit_linear_mixed(design: Design, related: Fit | None = None) -> LinearMixedF
     def is_lost(place: Floats) -> bool:
         return bool(np.abs(place).max() > math.asinh(LARGEST_THETA))
 
-    start = np.arcsinh(starting_theta(structure, design, related))
-    summit = climb(evaluate, start, np.ones(len(start)), is_lost)
+    start = starting_theta(structure, design, related)
+    for _ in range(SCORING_STEPS if len(structure.levels) == 1 else 0):
+        start = problem.scored(start)
+    summit = climb(evaluate, np.arcsinh(start), np.ones(len(start)), is_lost)
     if not summit.is_reached:
         raise _no_estimate(design, problem, np.abs(summit.parameters).max() > math.asinh(LARGEST_THETA / 20))
     theta = snapped(np.sinh(summit.parameters))

@@ -186,7 +186,6 @@ def starting_theta(structure: Structure, design: Design, related: Fit | None) ->
     """A related fit's variances, unless one is zero: from there a search might find another maximum."""
     if (
         isinstance(related, MixedFit)
-        and related.design.outcome is design.outcome
         and related.design.formula.random == design.formula.random
         and related.theta.all()
     ):

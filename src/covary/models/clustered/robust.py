@@ -8,9 +8,14 @@ import numpy as np
 
 from covary.formula.design import Design
 from covary.models.clustered.base import clustered_traits, independent_fit
-from covary.models.clustered.sandwich import SandwichFit, clusters_of, sandwich_of
+from covary.models.clustered.sandwich import Clusters, SandwichFit, clusters_of, sandwich_of
 from covary.models.fit import Fit
+from covary.models.levels import LevelsFit
 from covary.models.model import Model
+from covary.numeric.arrays import Floats
+
+# With more, the observed scores' products are as good as their expectation over every level, and smaller.
+MANY_ROWS = 20_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -23,10 +28,21 @@ class RobustFit(SandwichFit):
 
 
 @cache
-def _robust_class(ordinary: type[Fit]) -> Any:
+def _robust_class(ordinary: type) -> Any:
     """A robust fit is still its ordinary model's, with its thresholds, hazards and predictions."""
     joined = type(f"Robust{ordinary.__name__}", (RobustFit, ordinary), {})
     return dataclass(frozen=True, eq=False, kw_only=True)(joined)
+
+
+def _information_rows(fit: Fit, scores: Floats, clusters: Clusters) -> tuple[Floats, Clusters]:
+    """Vectors whose products give each cluster's share of the information."""
+    design = fit.design
+    roots = 1 if design.weights is None else np.sqrt(design.weights)
+    if not isinstance(fit, LevelsFit) or design.n > MANY_ROWS:
+        return scores / roots, clusters
+    chances, gradients = fit.level_probabilities(design.matrix(), design.offset)
+    rows = gradients * (roots / np.sqrt(np.maximum(chances, 1e-300)))[:, None]
+    return np.concatenate(list(rows), axis=1), replace(clusters, codes=np.tile(clusters.codes, len(chances)))
 
 
 def robust_model(base: Model) -> Model:
@@ -34,10 +50,7 @@ def robust_model(base: Model) -> Model:
         clusters, independent = clusters_of(design), independent_fit(base, design)
         rows, bread = independent.scores(), independent.parameter_covariance
         scores = clusters.totals(rows)
-        # The products of the rows' scores stand in for each cluster's share of the information.
-        if design.weights is not None:
-            rows = rows / np.sqrt(design.weights)
-        sandwich = sandwich_of(rows.copy(), scores, clusters, bread, 1)
+        sandwich = sandwich_of(*_information_rows(independent, rows, clusters), scores, bread, 1)
         own = {field.name: getattr(independent, field.name) for field in fields(independent)} | {
             "model": model,
             "parameter_covariance": sandwich.covariance,
@@ -47,7 +60,8 @@ def robust_model(base: Model) -> Model:
             "working_covariance": bread,
             "independent": independent,
         }
-        robust: Fit = _robust_class(type(independent))(**own)
+        ordinary: type = type(independent)
+        robust: Fit = _robust_class(ordinary)(**own)
         return robust
 
     title = f"{base.title} with cluster-robust errors"

@@ -88,13 +88,13 @@ class Sandwich:
         # For the many small clusters this is a bound, which errs towards fewer df.
         spread = np.sum(own**2, axis=1) + between + linalg.row_quadratic_forms(w.T, self.others_weighted)
         df = np.divide(mean**2, spread, out=np.ones(len(w)), where=spread > 1e-12)
-        return np.clip(df, 1, self.most_df)
+        return np.asarray(np.clip(df, 1, self.most_df))
 
 
 def sandwich_of(
-    rows: Floats, scores: Floats, clusters: Clusters, bread: Floats, dispersion: float
+    rows: Floats, clusters: Clusters, scores: Floats, bread: Floats, dispersion: float
 ) -> Sandwich:
-    """`rows`, which are overwritten, have the information as their cross-products. `scores` are by cluster."""
+    """The cross-products of `rows`, which are overwritten, are the information. `scores` are by cluster."""
     lower = linalg.cholesky(rows @ rows.T)
     if lower is None:
         raise CovaryError("The predictors overlap too closely to tell apart. Leave some out.")
@@ -119,7 +119,7 @@ def sandwich_of(
     large = np.einsum("gij,jg->ig", (axes * inflation[:, None]) @ axes.mT, scores[:, is_large])
     leverages[is_large] = 0
     small = _by_series(rows, scores * ~is_large, clusters, leverages.max())
-    # A cluster that decides a coefficient alone has no residual to show for it, and gets the model's variance.
+    # A cluster that decides a coefficient alone leaves no residual there, and gets the model's variance.
     alone = axes.mT[is_alone]
     meat = large @ large.T + small @ small.T + dispersion * alone.T @ alone
     rows *= np.sqrt(leverages)[clusters.codes]

@@ -12,7 +12,8 @@ from covary.numeric.arrays import Floats
 Point = tuple[float, Callable[[], tuple[Floats, Floats]]]
 
 LONGEST_STEP = 2.0
-SETTLED_GAIN = 1e-9
+# The last step is taken too, so the estimate's own error is far smaller than either.
+SETTLED_GAIN, SETTLED_STEP = 1e-9, 3e-5
 FLAT = 1e-9  # as a share of the largest curvature
 DIFFERENCE = 1e-3
 
@@ -44,7 +45,7 @@ def climb(
         largest = max(np.abs(curvatures).max(), 1e-6)
         slopes = (gradient / scales) @ axes
         along = slopes / np.maximum(np.abs(curvatures), FLAT * largest)
-        is_level = slopes @ along < 2 * SETTLED_GAIN
+        is_level = slopes @ along < 2 * SETTLED_GAIN or np.abs(along).max() < SETTLED_STEP
         if curvatures[0] < -1e-5 * min(largest, 1e3):
             # A variance of zero always has zero slope, so only the curvature shows the way out.
             along[0] = np.copysign(max(abs(along[0]), 0.1), along[0])

@@ -20,7 +20,7 @@ from covary.models.clustered.levels import Level
 from covary.numeric import linalg
 from covary.numeric.arrays import Floats
 
-Sparse = Any  # a scipy.sparse array; that module loads only where it is needed
+Sparse = Any  # a scipy.sparse array; that module loads only where it is needed. None where there is nothing
 MOST_CROSSED = 5_000
 DENSE_SHARE = 0.1  # of non-zero entries, above which a dense product is quicker
 
@@ -114,7 +114,7 @@ class Stage(NamedTuple):
 
     inverse: Floats  # L⁻¹
     reducer: Floats  # L⁻¹Λ'
-    border: Sparse | None  # L⁻¹Λ'Z'WZ, with the later levels' Z
+    border: Sparse  # L⁻¹Λ'Z'WZ, with the later levels' Z
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,8 +123,8 @@ class Products:
 
     structure: Structure
     own: Floats
-    border: Sparse | None
-    rest: Sparse | None
+    border: Sparse
+    rest: Sparse
 
     def factor(self, theta: Floats) -> "Factor":
         structure, roots = self.structure, self.structure.roots(theta)
@@ -134,10 +134,9 @@ class Products:
         for place, (level, root) in enumerate(zip(structure.nested, roots, strict=False)):
             if place:
                 own, border, rest = _peeled(rest, level)
-            blocks = (np.kron(root, root).T @ own.reshape(level.width**2, -1)).reshape(own.shape)
-            inverse = _inverse_factors(blocks)
-            log_determinant -= 2 * np.log(inverse.diagonal().prod(axis=1)).sum()
-            reducer = root @ inverse
+            inverse = _inverse_factors(np.einsum("ki,lj,klg->ijg", root, root, own))
+            log_determinant -= 2 * sum(np.log(inverse[i, i]).sum() for i in range(level.width))
+            reducer = np.einsum("ikg,jk->ijg", inverse, root)
             if border is not None:
                 border = _sparse_blocks(reducer) @ border
                 rest = rest - _gram(border, may_be_dense=level is structure.nested[-1])
@@ -145,7 +144,7 @@ class Products:
         if not structure.crossed:
             return Factor(structure, roots, stages, None, None, log_determinant)
         scale = _crossed_root(structure.crossed, roots[len(stages) :])
-        dense = scale.T @ (scale.T @ (rest if isinstance(rest, np.ndarray) else rest.toarray())).T  # type: ignore[union-attr]
+        dense = scale.T @ (scale.T @ (rest if isinstance(rest, np.ndarray) else rest.toarray())).T
         lower = linalg.cholesky(dense + np.eye(len(dense)))
         if lower is None:
             return Factor(structure, roots, stages, np.eye(len(dense)), scale, np.nan)
@@ -159,7 +158,7 @@ class Factor:
     roots: Sequence[Floats]
     stages: Sequence[Stage]
     lower: Floats | None  # the crossed levels' part of L
-    scale: Sparse | None  # and of Λ
+    scale: Sparse  # and of Λ
     log_determinant: float  # NaN where rounding has spoilt the factor
 
     def reduced(self, right: Floats) -> Floats:
@@ -191,14 +190,14 @@ class Factor:
                 own -= (stage.border @ effects).reshape(own.shape)
             own[:] = np.einsum("ijg,ig->jg", stage.inverse, own)
             effects = np.concatenate([(root @ own).ravel(), effects])
-        return u
+        return np.asarray(u)
 
     def row_variances(self) -> Floats:
         """The variance of each row's random part, given the data and the fixed coefficients."""
         z = self.structure.sparse_z
         if self.lower is None:
             return self._nested_variances(z)[0]
-        half = solve_triangular(self.lower, self.scale.T.toarray(), lower=True, check_finite=False)  # type: ignore[union-attr]
+        half = solve_triangular(self.lower, self.scale.T.toarray(), lower=True, check_finite=False)
         covariance, by_row = half.T @ half, z.tocsc()
 
         def of_rows(rows: slice) -> Floats:
@@ -222,7 +221,7 @@ class Factor:
 def _inverse_factors(blocks: Floats) -> Floats:
     """For each group, the inverse of the Cholesky factor of its block plus the identity."""
     width = len(blocks)
-    lower, inverse = np.zeros_like(blocks), np.zeros_like(blocks)
+    lower, inverse = np.empty(blocks.shape), np.zeros(blocks.shape)
     with np.errstate(invalid="ignore", divide="ignore"):
         for i in range(width):
             for j in range(i):
@@ -233,7 +232,7 @@ def _inverse_factors(blocks: Floats) -> Floats:
     return inverse
 
 
-def _peeled(products: Sparse, level: Level) -> tuple[Floats, Sparse | None, Sparse | None]:
+def _peeled(products: Sparse, level: Level) -> tuple[Floats, Sparse, Sparse]:
     """The leading level's blocks, its border and the rest."""
     size, n = level.size, level.n_groups
     own = np.empty((level.width, level.width, n))

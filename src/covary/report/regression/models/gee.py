@@ -18,7 +18,9 @@ def tell(regression: Regression) -> Telling:
     working = "an independence" if fit.correlation is None else "an exchangeable"
     parts = []
     if fit.correlation is not None:
-        parts.append(f"The residuals of two rows of one {group} correlated at {Number(fit.correlation, 2)}.")
+        parts.append(
+            f"The residuals of two rows with the same {group} correlated at {Number(fit.correlation, 2)}."
+        )
     if design.term_columns and design.outcome.kind is OutcomeKind.CONTINUOUS:
         share = Percent(regression.statistics["r_squared"])
         parts.append(f"The model accounted for {share} of the variance in {outcome_title(design)}.")

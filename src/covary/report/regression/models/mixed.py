@@ -33,11 +33,12 @@ def tell(regression: Regression) -> Telling:
         method=" ".join(filter(None, [f"{structure}, and was fitted by {fitting}.", meaning])),
         modelled=[
             Paragraph(
-                f"{structure}, so rows that share one may resemble each other. It was fitted by {fitting}."
+                f"{structure}, so a cluster's rows may resemble each other. It was fitted by {fitting}."
             ),
             *_reading(regression, fit),
         ],
-        goodness=[*goodness, _components(regression, fit), *_boundary_note(boundaries)],
+        goodness=[*goodness, *_boundary_note(boundaries)],
+        effects=[_components(regression, fit)],
         diagnostics=[*_residual_figures(regression, fit), *_effect_figure(regression, fit)],
     )
 
@@ -83,10 +84,7 @@ def _choice(regression: Regression, fit: GeneralisedMixedFit) -> str:
     if not fit.has_size:
         return ""
     if math.isinf(fit.conditional.size):
-        return (
-            "Within clusters the counts varied no more than Poisson counts, so the fit equals the Poisson "
-            "model's."
-        )
+        return "Within clusters the counts were not overdispersed, so the fit equals the Poisson model's."
     why = ", which a Poisson model would not allow for" if regression.chosen is not fit.model else ""
     return f"Within clusters the counts were overdispersed (θ = {Number(fit.conditional.size)}){why}."
 
@@ -98,9 +96,9 @@ def _reading(regression: Regression, fit: MixedFit) -> Iterator[Block]:
     averaged = "lie closer to 1" if fit.is_binary else "are usually much the same"
     yield Paragraph(
         (
-            f"The {effect_name(fit).full}s are within-cluster: each compares two rows of the same {group}, or "
-            f"of two that are otherwise alike. Population-averaged ones, which --cluster gives, {averaged}. "
-            f"{_choice(regression, fit)}"
+            f"The {effect_name(fit).full}s are within-cluster: each compares two rows of the same {group}, "
+            "or of two that are otherwise alike. Population-averaged ones, which --cluster gives, "
+            f"{averaged}. {_choice(regression, fit)}"
         ).strip()
     )
     if fit.n_points == 1:
@@ -120,7 +118,7 @@ def _goodness(regression: Regression, fit: MixedFit) -> tuple[str, list[Block]]:
     if isinstance(fit, GeneralisedMixedFit):
         scale = " on the scale of log odds" if fit.is_binary else " on the scale of log counts"
     summary = f"The intraclass correlation{scale} was {Number(icc, 2)}"
-    explained = ""
+    explained, where = "", " on that scale" * fit.is_ratio
     if fit.design.term_columns:
         summary += f"; marginal R² was {Number(marginal, 2)} and conditional R² {Number(conditional, 2)}"
         explained = (
@@ -128,7 +126,7 @@ def _goodness(regression: Regression, fit: MixedFit) -> tuple[str, list[Block]]:
             f"{outcome_title(fit.design)}, and with the clusters for {Percent(conditional)}. Of what the "
             "predictors leave, "
         )
-    text = f"{summary}. So {explained}{Percent(icc)} lies between clusters and the rest within them."
+    text = f"{summary}. So{where} {explained}{Percent(icc)} lies between clusters and the rest within them."
     return f"{summary}.", [Paragraph(text)]
 
 

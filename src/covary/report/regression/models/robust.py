@@ -34,7 +34,7 @@ def averaged_blocks(regression: Regression, fit: SandwichFit) -> list[Block]:
     group = regression.cases.columns[fit.clusters.name].title
     return [
         Paragraph(
-            f"Rows of one {group} may resemble each other, and the intervals allow for that. The "
+            f"Rows with the same {group} may resemble each other, and the intervals allow for that. The "
             f"{effect_name(fit).full}s are population-averaged: each compares two groups of rows across the "
             f"whole population, rather than two rows of the same {group}."
         )
