@@ -12,7 +12,7 @@ from covary.numeric.arrays import Floats, Mask
 from covary.numeric.resampling import Counts, draw_counts
 
 MAX_RESAMPLES = 100_000
-BATCH_CELLS = 1 << 17
+BATCH_CELLS = 1 << 18
 FEWEST_IN_BATCH, MOST_IN_BATCH = 32, 512
 LEAST_USABLE = 0.5
 

@@ -18,10 +18,12 @@ def require_seed(seed: int) -> None:
 def map_tracked(function: Callable[[Item], Output], items: Sequence[Item], task: str) -> list[Output]:
     """On every core, in rounds that are short enough to show progress and to be cancelled."""
     results: list[Output] = []
-    size = WORKERS
+    size = max(WORKERS, 2)
     for done in tracked(range(len(items)), task):
         if done == len(results):
             started = monotonic()
-            results += map_parallel(function, items[done : done + size])
+            # An item left alone would run outside the pool, where BLAS may round in another way.
+            end = done + size + (done + size + 1 == len(items))
+            results += map_parallel(function, items[done:end])
             size *= 4 if monotonic() - started < SECONDS_A_ROUND / 4 else 1
     return results

@@ -15,7 +15,7 @@ from covary.analyses.factors.scores import Saved, differences, score_columns
 from covary.analyses.seeded import require_seed
 from covary.api.result import Result, frame, frame_of_rows
 from covary.data import Data, Dataset, ReadOptions, load
-from covary.data.export import to_frame
+from covary.data.export import to_frame, with_numbered_levels
 from covary.document.blocks import Document
 
 
@@ -114,12 +114,15 @@ class StructureResult(Result):
 
     def save_scores(self, path: str | PathLike[str]) -> Saved:
         """Write `scores` as .csv, .xlsx, .sav or .parquet. Returns what that format could not keep."""
-        from covary.render.data_file import save_data
+        from covary.render.data_file import KEEP_LEVEL_ORDER, save_data
 
         target = Path(path).expanduser()
-        save_data(self._scored, target, super()._inputs())
+        data, numbered = self._scored, list[str]()
+        if target.suffix.lower() not in KEEP_LEVEL_ORDER:
+            data, numbered = with_numbered_levels(data)
+        save_data(data, target, super()._inputs())
         names = self._scored.names[len(self._whole.names) :]
-        return Saved(target, names, *differences(self._whole, load(target)))
+        return Saved(target, names, numbered, *differences(data, load(target)))
 
     @cached_property
     def _scored(self) -> Dataset:

@@ -11,7 +11,6 @@ from covary.numeric.arrays import Floats, Integers, Mask
 from covary.numeric.moments import dependent
 
 MAX_STEPS = 500
-SETTLED = 1e-12  # the gain that is left, for each row
 INFORMATION_CELLS = 1 << 20
 
 
@@ -58,7 +57,7 @@ class Free(NamedTuple):
         """The gradient of one row's log likelihood, and its expected information."""
         (targets, sources), (first, second) = self
         precision = np.linalg.inv(solution.residuals)
-        # In terms of the residuals, a parameter moves the implied covariances by uv' + vu'. Each u is an axis.
+        # A parameter moves the residuals' implied covariances by uv' + vu', where u is an axis.
         axes = np.concatenate([targets, first])
         of_residuals = np.eye(precision.shape[-1])[second] * np.where(first == second, 0.5, 1)[:, None]
         of_residuals = np.broadcast_to(of_residuals, (*precision.shape[:-2], *of_residuals.shape))
@@ -86,8 +85,8 @@ class PathModel:
     def df(self) -> int:
         return len(self.arrows) * (len(self.arrows) + 1) // 2 - self.free.size
 
-    def fit(self, covariances: Floats) -> Solution:
-        """Fit a batch of matrices. NaN slopes mark no convergence.
+    def fit(self, covariances: Floats, tolerance: float) -> Solution:
+        """Fit a batch of matrices, until each row has only `tolerance` to gain. NaN slopes mark a failure.
 
         Least squares is already the answer for an equation whose residual covaries with nothing.
         """
@@ -106,7 +105,7 @@ class PathModel:
             at_once = max(INFORMATION_CELLS // coupled.size**2, 1)
             for start in range(0, len(covariances), at_once):
                 some = slice(start, start + at_once)
-                self._climb(coupled, covariances[some], slopes[some], residuals[some])
+                self._climb(coupled, covariances[some], slopes[some], residuals[some], tolerance)
         return Solution(slopes, residuals)
 
     def information(self, solution: Solution) -> Floats:
@@ -132,9 +131,15 @@ class PathModel:
         rows = variables[:, None]
         return Free(np.nonzero(self.arrows & rows), np.nonzero(np.triu(self._covarying) & rows))
 
-    def _climb(self, free: Free, covariances: Floats, slopes: Floats, residuals: Floats) -> None:
+    def _climb(
+        self, free: Free, covariances: Floats, slopes: Floats, residuals: Floats, tolerance: float
+    ) -> None:
         """Fisher scoring in place. A step that gains too little is tried again at half its length."""
-        values = _deviances(Solution(slopes, residuals), covariances)
+        apart = Solution(slopes, residuals)
+        together = Solution(slopes, apart.leaves(covariances) * self._covarying)
+        values, other_values = _deviances(apart, covariances), _deviances(together, covariances)
+        residuals[other_values < values] = together.residuals[other_values < values]
+        values = np.minimum(values, other_values)
         lengths, active = np.ones(len(values)), np.arange(len(values))
         for _ in range(MAX_STEPS):
             observed, now = covariances[active], Solution(slopes[active], residuals[active])
@@ -151,9 +156,9 @@ class PathModel:
             slopes[moved], residuals[moved] = trial.slopes[better], trial.residuals[better]
             values[moved] = reached[better]
             lengths[active] = np.where(better, np.minimum(2 * lengths[active], 1), lengths[active] / 2)
-            stalled = (gains < SETTLED) & (np.vecdot(gradient, direction) > 1e4 * SETTLED)
+            stalled = (gains < tolerance) & (np.vecdot(gradient, direction) > 1e4 * tolerance)
             slopes[active[stalled]] = np.nan
-            active = active[gains >= SETTLED]
+            active = active[gains >= tolerance]
             if not len(active):
                 break
         slopes[active] = np.nan
@@ -168,9 +173,9 @@ def reachable(steps: Mask) -> Mask:
 
 
 def _deviances(solution: Solution, covariances: Floats) -> Floats:
-    """Minus twice the log likelihood of a row, up to a constant; infinite where a variance is not positive."""
+    """Minus twice the log likelihood of a row, less a constant. Infinite for improper variances."""
     variances, axes = np.linalg.eigh(solution.residuals)
     proper = variances[:, 0] > 1e-14 * variances[:, -1]
     variances[~proper] = 1
-    seen = np.vecdot(axes, solution.leaves(covariances) @ axes, axis=1)
+    seen = (axes * (solution.leaves(covariances) @ axes)).sum(axis=1)
     return np.where(proper, (np.log(variances) + seen / variances).sum(axis=1), np.inf)

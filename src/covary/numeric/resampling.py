@@ -12,6 +12,7 @@ Counts = NDArray[np.uint8]  # resamples by rows: how often each row was drawn
 Columns = Callable[[slice], Floats]  # gives some rows of a matrix, as columns by rows
 
 BLOCK_CELLS = 1 << 16
+TALLY_CELLS = 1 << 15
 PAIRS_AT_ONCE = 128
 
 
@@ -21,11 +22,21 @@ def draw_counts(rng: np.random.Generator, n_resamples: int, n_rows: int) -> Coun
     blocks = _row_blocks(counts)
     sizes = np.array([rows.stop - rows.start for rows in blocks])
     shares = rng.multinomial(n_rows, sizes / n_rows, n_resamples)
-    for rows, size, share in zip(blocks, sizes, shares.T, strict=True):
-        cells = rng.integers(size, size=share.sum())
-        cells += np.repeat(np.arange(n_resamples) * size, share)
-        counts[:, rows] = np.bincount(cells, minlength=n_resamples * size).reshape(n_resamples, size)
+    for rows, size, share in zip(blocks, sizes.tolist(), shares.T, strict=True):
+        at_once = max(TALLY_CELLS // size, 1)
+        for start in range(0, n_resamples, at_once):
+            counts[start : start + at_once, rows] = _tallied(rng, size, share[start : start + at_once])
     return counts
+
+
+def _tallied(rng: np.random.Generator, size: int, n_draws: Integers) -> Integers:
+    """For each number of draws, how often each of `size` rows comes up."""
+    fewest, most, n_cells = n_draws.min(), n_draws.max(), len(n_draws) * size
+    cells = rng.integers(size, size=(len(n_draws), most))
+    cells += np.arange(0, n_cells, size)[:, None]
+    # Drawing as many for all is quicker. The surplus goes to a cell of its own.
+    cells[:, fewest:][np.arange(fewest, most) >= n_draws[:, None]] = n_cells
+    return np.bincount(cells.ravel(), minlength=n_cells + 1)[:-1].reshape(-1, size)
 
 
 def every_row_once(n_rows: int) -> Counts:

@@ -97,13 +97,13 @@ def _oblimin(loadings: Floats) -> Floats:
             (slope - turn * (turn * slope).sum(axis=0)) / lengths
         ).ravel()
 
-    def descend(start: Floats, slope: float) -> tuple[float, Floats]:
-        options = {"ftol": 1e-16, "gtol": slope, "maxiter": 5_000}
+    def descend(start: Floats, slope: float, steps: int) -> tuple[float, Floats]:
+        options = {"ftol": 1e-16, "gtol": slope, "maxiter": steps}
         found = minimize(criterion, start.ravel(), jac=True, method="L-BFGS-B", options=options)
         return float(found.fun), found.x
 
-    _, best = min((descend(start, 1e-5) for start in _starts(n_factors)), key=lambda found: found[0])
-    free = descend(best, 1e-10)[1].reshape(n_factors, n_factors)
+    _, best = min((descend(start, 1e-5, 400) for start in _starts(n_factors)), key=lambda found: found[0])
+    free = descend(best, 1e-10, 10_000)[1].reshape(n_factors, n_factors)
     return np.asarray(free / np.linalg.norm(free, axis=0))
 
 

@@ -12,21 +12,19 @@ from covary.data.export import to_frame
 from covary.errors import CovaryError, listed
 from covary.render.files import check_writable, write_atomically
 
+KEEP_LEVEL_ORDER = (".sav", ".parquet")
+
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
 _FORMULA = r"^\s*[=+\-@]"
 _HARMLESS = r"^\s*(?:[+-]+|[+-]?[\d.,]+(?:[eE][+-]?\d+)?)\s*$"  # a grade such as "++", or a number
 
 
-def check_data_target(path: Path, inputs: Sequence[Path]) -> None:
+def save_data(dataset: Dataset, path: Path, inputs: Sequence[Path]) -> None:
     if path.suffix.lower() not in _WRITERS:
         raise CovaryError(
             f"Data cannot be saved as '{path.name}'. End the name with {listed(_WRITERS, 'or')}."
         )
     check_writable(path, inputs)
-
-
-def save_data(dataset: Dataset, path: Path, inputs: Sequence[Path]) -> None:
-    check_data_target(path, inputs)
     frame = to_frame(dataset)
     try:
         content = _WRITERS[path.suffix.lower()](frame, dataset)

@@ -16,6 +16,7 @@ from covary.data.levels import reference_level
 class Saved(NamedTuple):
     path: Path
     names: Sequence[str]
+    numbered: Sequence[str]  # columns whose levels were numbered, to keep their order
     options: Sequence[str]  # with which the file reads as the original did
     changed: Sequence[str]  # columns that read otherwise in another way
 

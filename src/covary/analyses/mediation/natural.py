@@ -171,7 +171,7 @@ class _Fitted:
                     shares = shares * (chance if event else 1 - chance)
                 shift = slopes[:, yes_no] @ np.array(events, float)
                 total += np.vecdot(shares, mean_risk(log_odds + shift[:, None], spread))
-        return total / self.counts.shape[1]
+        return np.asarray(total / self.counts.shape[1])
 
     @cached_property
     def _residual_covariance(self) -> Floats:
@@ -200,4 +200,5 @@ def _at(coefficients: Floats, exposure: float | Floats) -> Floats:
 
 
 def _chance(coefficients: Floats, block: Floats) -> Floats:
-    return 1 / (1 + np.exp(np.minimum(-coefficients @ block[: coefficients.shape[1]], 500)))
+    log_odds = coefficients @ block[: coefficients.shape[1]]
+    return np.asarray(1 / (1 + np.exp(np.minimum(-log_odds, 500))))

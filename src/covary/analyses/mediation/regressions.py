@@ -17,6 +17,7 @@ from covary.formula.encoding import Encoding
 from covary.formula.outcome import Outcome, OutcomeKind
 from covary.formula.terms import Formula, Term, Variable
 from covary.models.fit import Fit, Test
+from covary.models.linear import LinearFit
 from covary.models.registry import model_named
 from covary.numeric.distributions import two_sided_p
 
@@ -69,7 +70,13 @@ class Regressions:
 
     @cached_property
     def outcome_fit(self) -> Fit:
-        return _fitted(self.outcome_design)
+        fit = _fitted(self.outcome_design)
+        if isinstance(fit, LinearFit) and fit.is_exact:
+            raise CovaryError(
+                f"The outcome '{self.study.outcome.column.name}' is computed exactly from the other "
+                "variables, so there is nothing to estimate. Leave out the one that it was derived from."
+            )
+        return fit
 
     @cached_property
     def mediator_fits(self) -> list[Fit]:
@@ -164,8 +171,9 @@ def _fitted(design: Design) -> Fit:
     if fit.model is not model:
         from covary.models.separation import separating_terms
 
+        culprits = listed(term.name for term in separating_terms(design))
         raise CovaryError(
-            f"'{design.outcome.column.name}' is separated by {listed(separating_terms(design))}: for some "
+            f"'{design.outcome.column.name}' is separated by {culprits}: for some "
             "values it always or never occurs, so resampling cannot show its uncertainty. Merge rare levels, "
             "or leave that column out."
         )

@@ -4,16 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import floor, isfinite, log10
 
+import numpy as np
+
 from covary.analyses.yes_no import yes_no
 from covary.data import Column, Dataset, Kind
 from covary.data.cells import argument
 from covary.data.levels import reference_level
 from covary.errors import CovaryError, listed
 from covary.formula.cases import Cases, complete_cases
+from covary.formula.encoding import LARGEST
 from covary.formula.outcome import OutcomeKind, code_outcome, has_two_values
 from covary.formula.terms import Formula, Variable
 from covary.numeric.arrays import Floats
 
+MOST_UNITS = 1e8  # in a wider range, one unit would be lost to rounding
 MAX_MEDIATORS = 20
 MAX_YES_NO_MEDIATORS = 4  # with a yes/no outcome, every combination of them is averaged over
 
@@ -117,7 +121,11 @@ def _require_modelled(column: Column, part: str) -> None:
 
 def _scores(column: Column, part: str) -> Floats:
     if column.kind is not Kind.CATEGORICAL:
-        return column.scores()
+        if np.abs(scores := column.scores()).max() > LARGEST:
+            raise CovaryError(
+                f"The values of '{column.name}' are too large to compute with. Use larger units."
+            )
+        return scores
     pick = "Compare two at a time by choosing their rows with --where" if part == "exposure" else "Merge them"
     raise CovaryError(
         f"The {part} '{column.name}' has {len(column.levels):,} categories "
@@ -164,7 +172,8 @@ def _exposure(column: Column, request: Request, start_matters: bool) -> Exposure
     if start is None or end is None:
         # Where the models curve, a whole unit could reach far outside the data.
         room = 2 * min(mean - low, high - mean) or high - low
-        step = min(1.0, 10.0 ** floor(log10(room))) if start_matters else 1.0
+        power = 10.0 ** floor(log10(room))
+        step = power if (start_matters and room < 1) or room > MOST_UNITS else 1.0
         start, end = mean - step / 2, mean + step / 2
     elif not isfinite(start - end) or (
         start_matters and not low <= min(start, end) <= max(start, end) <= high

@@ -17,6 +17,9 @@ from covary.numeric.distributions import chi_square_p
 from covary.numeric.path_model import Solution, reachable
 from covary.numeric.resampling import Counts, cross_products
 
+SETTLED = 1e-12
+SETTLED_IN_RESAMPLE = 1e-4  # leaves an error below a hundredth of a standard error
+
 
 class Parameter(NamedTuple):
     """A path, or a covariance of residuals, whose standardised form is their correlation."""
@@ -51,7 +54,7 @@ class FitIndices(NamedTuple):
 class PathAnalysis:
     def __init__(self, study: Study, settings: Resampling) -> None:
         self.study, self.settings, self.n = study, settings, study.cases.n_rows
-        fitted = study.model.fit(study.correlations[None])
+        fitted = study.model.fit(study.correlations[None], SETTLED)
         if np.isnan(fitted.slopes).any():
             raise CovaryError(
                 "The path model did not converge: these data barely tell its covariances from its paths. "
@@ -167,7 +170,8 @@ class PathAnalysis:
         usable = batch_fits.determined(moments).all(axis=1)
         covariances = moments[usable, 1:, 1:] - moments[usable, 1:, :1] * moments[usable, :1, 1:]
         values = np.full((len(counts), 2 * len(self._joined[0])), np.nan)
-        values[usable] = self._direct_and_total(self.study.model.fit(covariances))
+        tolerance = max(SETTLED_IN_RESAMPLE / self.n, SETTLED)
+        values[usable] = self._direct_and_total(self.study.model.fit(covariances, tolerance))
         return Draws(values, np.zeros(len(counts), bool))
 
     def _inference(self, estimates: Floats, variances: Floats, units: Floats) -> list[Estimate]:

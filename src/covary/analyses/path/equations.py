@@ -32,13 +32,15 @@ def read_equations(texts: Sequence[str], dataset: Dataset) -> Equations:
     for line in lines:
         bare = re.sub(_NAME, lambda name: "_" * len(name[0]), line)
         _require_supported(line, bare)
-        place = bare.find("~~")
-        formula = _parsed(line if place < 0 else line[:place] + line[place + 1 :], line, dataset)
-        pairs = [(term.variables[0], formula.response[0]) for term in formula.terms]
-        if place < 0:
-            arrows += pairs
-        else:
-            links += [(left, right) for right, left in pairs]
+        sign = bare.index("~")
+        is_link = bare.startswith("~~", sign)
+        for left in re.finditer(r"[^+]+", bare[:sign] or " "):
+            formula = _parsed(line[:sign][left.start() : left.end()] + line[sign + is_link :], line, dataset)
+            pairs = [(term.variables[0], formula.response[0]) for term in formula.terms]
+            if is_link:
+                links += [(first, second) for second, first in pairs]
+            else:
+                arrows += pairs
     if not arrows:
         raise CovaryError(f"A path model needs at least one equation with ~, {_EXAMPLE}.")
     _require_one_form([variable for pair in arrows + links for variable in pair])

@@ -153,13 +153,13 @@ def saved_sentence(saved: Saved) -> str:
     return (
         f"The data were saved to {saved.path.name} with the scores as {listed(saved.names)}, for use as "
         "predictors in regress. Rows that were not used have no score."
-    )
+    ) + f" The levels of {listed(saved.numbered)} were numbered, to keep their order." * bool(saved.numbered)
 
 
 def saved_caution(saved: Saved) -> str:
     options = (
         "This format does not keep every column's kind, order or reference level. To get the same answers as "
-        f"from the original, read it with: {' '.join(saved.options)} (a .sav file keeps the levels' order)."
+        f"from the original, read it with: {' '.join(saved.options)} (or save as .sav)."
     )
     changed = (
         f"In {saved.path.name}, {listed(saved.changed)} will not read as it did here. Repeat any --real "

@@ -12,6 +12,8 @@ from covary.report.cases import joined, rows_blocks, rows_sentence
 from covary.report.mediation import words
 from covary.report.regression.names import shown, test_stated
 
+FEW_ROWS = 50
+
 
 def mediation_report(analysis: Mediation) -> Document:
     study, findings = analysis.study, words.findings(analysis)
@@ -44,6 +46,10 @@ def _cautions(analysis: Mediation) -> list[Block]:
             "effects ignore. Add --interaction to allow for it."
         )
         blocks.append(Paragraph(text, "warning"))
+    if analysis.study.cases.n_rows < FEW_ROWS:
+        blocks.append(
+            Paragraph(f"With under {FEW_ROWS} rows, bootstrap intervals tend to be too narrow.", "warning")
+        )
     if redundant := dict.fromkeys(column.term.name for column in regressions.outcome_design.redundant):
         text = (
             f"Other covariates already account for all or part of {listed(redundant)}, which adds nothing "

@@ -35,7 +35,7 @@ def contrast(study: Study) -> str:
     if exposure.levels:
         return f"{column.title} ({exposure.levels[1]} versus {exposure.levels[0]})"
     change = exposure.end - exposure.start
-    unit = column.unit or ("unit" if f"{abs(change):g}" == "1" else "units")
+    unit = column.unit or ("level" if column.has_levels else "unit") + "s" * (f"{abs(change):g}" != "1")
     text = f"a {'rise' if change > 0 else 'fall'} of {abs(change):g} {unit} in {column.title}"
     ends = Interval(exposure.start, exposure.start, exposure.end)
     return f"{text} (from {ends.limits})" if exposure.start_matters else text
