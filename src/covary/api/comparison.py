@@ -29,11 +29,11 @@ def compare(one: RegressionResult, other: RegressionResult) -> ComparisonResult:
         raise CovaryError("compare takes two results of covary.regress.")
     if one.analysis.imputation or other.analysis.imputation:
         raise CovaryError(
-            "Each model was imputed in its own way, so they cannot be compared. Use the larger one's `terms`."
+            "Models with their own imputations cannot be compared. Read the larger one's terms."
         )
     if not np.array_equal(one.analysis.cases.row_numbers, other.analysis.cases.row_numbers):
         raise CovaryError(
-            f"The models were fitted on different rows ({one.n:,} and {other.n:,}), so they cannot be compared. "
+            f"The models were fitted on different rows ({one.n:,} and {other.n:,}). "
             'Fit both on the rows that have every variable, as with where="bmi is not missing".'
         )
     return ComparisonResult(*sorted([one, other], key=lambda result: len(result.analysis.design.columns)))

@@ -173,7 +173,7 @@ class RegressionResult(Result):
         return predict(
             self.analysis.fit,
             self.analysis.cases,
-            _read_alike(data, self._reading),
+            read_alike(data, self._reading),
             extrapolate,
             self.analysis.confidence,
         )
@@ -187,7 +187,7 @@ class RegressionResult(Result):
         return regression_document(self.analysis, self._predicted)
 
 
-def _read_alike(data: Data, reading: ReadOptions) -> Dataset:
+def read_alike(data: Data, reading: ReadOptions) -> Dataset:
     """New rows, whose values mean what they mean in the fitted data."""
     dataset = load(data, decimal=reading.get("decimal"), dates=reading.get("dates"))
     for option in ("missing", "real", "numeric"):

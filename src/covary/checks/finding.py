@@ -1,7 +1,7 @@
 """What a check looks at, and what it gives."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 from covary.formula.cases import Cases
 from covary.models.fit import Fit
@@ -24,6 +24,8 @@ class Finding:
 
     `name` is also the module of covary.report.regression.findings that words it.
     """
+
+    topic: ClassVar[str] = ""  # the module that words it, where that is not its name
 
     name: str
     status: Status

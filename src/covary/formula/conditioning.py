@@ -14,7 +14,7 @@ from covary.numeric.arrays import Floats
 SPREAD_LEFT = 1e-9
 SIZE_LEFT = 1e-13
 # Files keep about seven digits of a computed column, such as a weight in other units.
-SPREAD_LEFT_BY_OTHER_COLUMNS = 1e-7
+STORED_PRECISION = 1e-7
 
 
 def conditioned(design: Design) -> Design:
@@ -55,8 +55,9 @@ def _whitened(design: Design) -> Design:
     shifts = design.basis.shifts
     spread = np.linalg.norm(triangle, axis=0)
     size = np.maximum(spread, np.abs(shifts) * np.sqrt(design.n))
-    share = np.where(_reuses_a_column(design), SPREAD_LEFT, SPREAD_LEFT_BY_OTHER_COLUMNS)
-    kept, triangle = linalg.independent_columns(triangle, np.maximum(share * spread, SIZE_LEFT * size))
+    stored = np.minimum(STORED_PRECISION * size, 100 * STORED_PRECISION * spread)
+    noise = np.where(_reuses_a_column(design), SPREAD_LEFT * spread, stored)
+    kept, triangle = linalg.independent_columns(triangle, np.maximum(noise, SIZE_LEFT * size))
     if not kept.any():
         raise CovaryError("Every term of the formula is zero in every row. Choose other predictors.")
     basis = Basis(shifts[kept], design.basis.scales[kept])

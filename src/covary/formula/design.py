@@ -133,6 +133,11 @@ class Design:
         (gram,) = self.sum(of_block, spare=1)
         return self.basis.scatter(gram[:-1, :-1], gram[-1, :-1], self.n)
 
+    def has_data_of(self, other: "Design") -> bool:
+        """Whether both hold the very same rows and values, so that sums over one serve the other."""
+        parts = ("values", "outcome", "weights", "offset", "strata", "groups")
+        return all(getattr(self, part) is getattr(other, part) for part in parts)
+
     def matrix(self, rows: slice | Integers = slice(None), spare: int = 0) -> Floats:
         """Working columns by rows, with `spare` unfilled columns after them."""
         return self.encoded(self.values, rows, len(self.outcome.values[rows]), spare)

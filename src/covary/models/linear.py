@@ -200,7 +200,7 @@ def _cross_products(design: Design, related: Fit | None) -> tuple[Sums, Floats]:
     if isinstance(related, LinearFit) and design.basis.whitening is None:
         source = related.sums.design
         places = places_in(source, design.columns)
-        same_rows = source.outcome is design.outcome and source.weights is design.weights
+        same_rows = source.has_data_of(design)
         if same_rows and places and np.array_equal(source.basis.shifts[places], design.basis.shifts):
             return related.sums, related.sums.gram[[*places, -1]][:, [*places, -1]]
 

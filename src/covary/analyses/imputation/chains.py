@@ -7,9 +7,8 @@ import numpy as np
 
 from covary.analyses.imputation.draws import Imputer
 from covary.analyses.imputation.features import Features
+from covary.analyses.seeded import map_tracked
 from covary.data import Column
-from covary.execute.pool import WORKERS, map_parallel
-from covary.execute.progress import tracked
 from covary.models.fit import Fit
 from covary.numeric.arrays import Floats, Integers
 
@@ -34,6 +33,8 @@ def run_chains(
     seeds: Sequence[np.random.SeedSequence],
 ) -> list[Chain]:
     """Each chain has its own stream of random numbers, so the number of threads has no say."""
+    # A lone incomplete column has nothing to wait for.
+    rounds = ROUNDS if len(imputers) > 1 else 1
     scores = {column.name: column.scores() for column in columns}
 
     def run(seed: np.random.SeedSequence) -> Chain:
@@ -42,8 +43,8 @@ def run_chains(
         for imputer in imputers:
             _copy(features, matrix, imputer, donors[imputer.name])
         fits: dict[str, Fit] = {}
-        trace = {name: np.empty(ROUNDS) for name in scores}
-        for round_number in range(ROUNDS):
+        trace = {name: np.empty(rounds) for name in scores}
+        for round_number in range(rounds):
             for imputer in imputers:
                 name = imputer.name
                 fits[name] = imputer.fit(matrix, fits.get(name))
@@ -52,8 +53,7 @@ def run_chains(
                 trace[name][round_number] = scores[name][donors[name]].mean()
         return Chain(donors, trace)
 
-    batches = [seeds[start : start + WORKERS] for start in range(0, len(seeds), WORKERS)]
-    return [chain for batch in tracked(batches, "Imputing") for chain in map_parallel(run, batch)]
+    return map_tracked(run, seeds, "Imputing")
 
 
 def _copy(features: Features, matrix: Floats, imputer: Imputer, donors: Integers) -> None:

@@ -20,7 +20,7 @@ from covary.models.registry import model_named
 from covary.numeric import linalg
 from covary.numeric.arrays import Array, Floats, Integers
 
-DONORS = 5
+DONORS = 10
 _FEATURES = Variable("the other variables")
 
 
@@ -33,24 +33,25 @@ class Imputer:
     predictors: list[int]  # rows of the feature matrix
     design: Design  # of the observed rows, then any made-up ones
     made_up: Floats  # those rows' predictors
-    donor_of_level: Integers
+    distinct_donors: Integers  # a row for each observed value or level, in rising order
+    midpoints: Floats  # between those values
 
     @classmethod
     def of(cls, column: Column, matrix: Floats, own: int, predictors: list[int]) -> Self:
         observed, missing = np.flatnonzero(~column.missing), np.flatnonzero(column.missing)
         known = column.take(observed)
-        made_up, weights, donors = np.zeros((len(predictors), 0)), None, observed[:0]
+        made_up, weights = np.zeros((len(predictors), 0)), None
         values: Array = matrix[own, observed]
         model = model_named("linear")
         if known.has_levels or has_two_values(known):
             known = known.as_categorical()
             model = _model_for_levels(known)
-            donors = observed[np.unique(known.values, return_index=True)[1]]
             made_up, extra, weight = _made_up_rows(len(predictors), len(known.levels))
             values = np.append(known.values, extra).astype(
                 float if model.outcome is OutcomeKind.BINARY else np.intp
             )
             weights = np.append(np.ones(len(observed)), np.full(len(extra), weight))
+        distinct, first = np.unique(values[: len(observed)], return_index=True)
         if len(observed) < len(predictors) + 3:
             raise CovaryError(
                 f"'{column.name}' has only {len(observed):,} values, too few to impute it from the other "
@@ -69,7 +70,17 @@ class Imputer:
             Basis(np.zeros(0), np.zeros(0)),
             weights,
         )
-        return cls(column.name, model, observed, missing, predictors, conditioned(design), made_up, donors)
+        return cls(
+            column.name,
+            model,
+            observed,
+            missing,
+            predictors,
+            conditioned(design),
+            made_up,
+            observed[first],
+            (distinct[1:] + distinct[:-1]) / 2,
+        )
 
     def fit(self, matrix: Floats, previous: Fit | None) -> Fit:
         known = np.empty_like(self.design.values[_FEATURES])
@@ -93,10 +104,15 @@ class Imputer:
         if isinstance(fit, LinearFit):
             drawn = fit.parameters + noise * np.sqrt(fit.df_residual / rng.chisquare(fit.df_residual))
             known = fit.design.per_row(lambda block: fit.parameters @ block.x)
-            return self.observed[_matches(known, drawn @ x, rng)]
+            wanted, values = drawn @ x, fit.design.outcome.values
+            matches = _matches(known, wanted, rng)
+            # Where missing rows outnumber observed ones the nearest donor is far off, and its own value would
+            # pull towards the middle. So its value moves by the gap, to the nearest one that was observed.
+            moved = values[matches] + wanted - known[matches]
+            return self.distinct_donors[np.searchsorted(self.midpoints, moved)]
         chances = np.maximum(_chances(replace(fit, parameters=fit.parameters + noise), x), 0).cumsum(axis=0)
         levels: Integers = (chances[:-1] < rng.random(len(self.missing)) * chances[-1]).sum(axis=0)
-        return self.donor_of_level[levels]
+        return self.distinct_donors[levels]
 
 
 def _model_for_levels(column: Column) -> Model:
@@ -125,7 +141,10 @@ def _chances(fit: Fit, x: Floats) -> Floats:
 
 def _matches(known: Floats, wanted: Floats, rng: np.random.Generator) -> Integers:
     """Predictive mean matching: the place of one of the nearest known predictions, at random."""
-    order = np.argsort(known)
+    # The donors are a bootstrap sample, so that the imputations differ as much as other samples would.
+    order = np.argsort(known).repeat(
+        np.bincount(rng.integers(len(known), size=len(known)), minlength=len(known))
+    )
     ordered = known[order].round(10)
     size = min(DONORS, len(known))
     first = np.searchsorted((ordered[size:] + ordered[:-size]) / 2, wanted)

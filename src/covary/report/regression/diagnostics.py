@@ -7,6 +7,7 @@ from covary.checks.linearity import straight_variables
 from covary.document.blocks import Block, Figure
 from covary.document.charts import Bars, Chart, Guide, Line, Plot, Points
 from covary.models.rowwise import RowwiseFit
+from covary.models.scored import ScoredFit
 from covary.numeric import weighted
 from covary.numeric.arrays import Floats
 from covary.numeric.normality import normal_scores
@@ -46,7 +47,7 @@ def residual_figures(regression: Regression, fitted: Floats, residuals: Floats) 
             "Distribution of the residuals. Normal residuals follow the curve, and lie on the diagonal",
             lambda: [_histogram(residuals, weights), normal_plot(residuals, weights, "Residual")],
         ),
-        *_influence(regression),
+        *influence_figure(regression),
     ]
 
 
@@ -66,7 +67,7 @@ def binned_figures(regression: Regression, fitted: Floats, residuals: Floats) ->
         "predictors. They should scatter around zero with no curve"
     )
     return (
-        [Figure("residuals", caption, against), *_influence(regression)]
+        [Figure("residuals", caption, against), *influence_figure(regression)]
         if regression.design.term_columns
         else []
     )
@@ -113,9 +114,9 @@ def _histogram(residuals: Floats, weights: Floats | None) -> Plot:
     return Plot([bars, Line(x, curve, series=1)], "Residual", "Rows", "Histogram")
 
 
-def _influence(regression: Regression) -> list[Block]:
+def influence_figure(regression: Regression) -> list[Block]:
     fit = regression.fit
-    if not isinstance(fit, RowwiseFit):
+    if not isinstance(fit, RowwiseFit | ScoredFit):
         return []
 
     def charts() -> list[Chart]:

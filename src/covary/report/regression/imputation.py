@@ -98,12 +98,14 @@ def imputation_blocks(regression: Regression) -> Iterator[Block]:
             "note",
         )
     columns = imputation.incomplete[:MOST_PANELS]
-    yield Figure(
+    traces = Figure(
         "traces",
         f"Mean imputed value after each round, in up to {MOST_CHAINS} imputations. The lines should mingle, "
         "with no trend",
         lambda: [_trace(imputation, column) for column in columns],
     )
+    if len(columns) > 1:
+        yield traces
     yield Figure(
         "imputed",
         "Observed and imputed values. They may differ where missingness depends on other variables, but "

@@ -114,6 +114,10 @@ def adjustment_note(regression: Regression) -> Iterator[str]:
     )
 
 
+def _zeroed(encoding: Encoding) -> str:
+    return encoding.source.title if encoding.is_linear or encoding.is_spline else variable_title(encoding)
+
+
 def intercept_note(regression: Regression) -> Iterator[str]:
     design = regression.design
     if regression.fit.first_column or not design.formula.intercept:
@@ -122,9 +126,7 @@ def intercept_note(regression: Regression) -> Iterator[str]:
     values = {variable: np.atleast_2d(design.values[variable])[0] for variable in numeric}
     outside = [variable for variable in numeric if not values[variable].min() <= 0 <= values[variable].max()]
     if outside:
-        names = listed(
-            (variable.written(design.encodings[variable].source.title) for variable in outside), most=4
-        )
+        names = listed((_zeroed(design.encodings[variable]) for variable in outside), most=4)
         yield (
             f"The intercept is the model's value at zero for {names}, which lies outside the data, so it "
             "has no meaning of its own. center() gives it one."

@@ -9,7 +9,7 @@ from covary.models.fit import Fit
 
 
 def verdict(finding: Finding, fit: Fit) -> Verdict:
-    title, text = import_module(f"{__name__}.{finding.name}").word(finding, fit)
+    title, text = import_module(f"{__name__}.{finding.topic or finding.name}").word(finding, fit)
     return Verdict(title, finding.status, text)
 
 

@@ -1,0 +1,145 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose
+from scipy.special import expit
+
+import covary
+from covary.analyses.imputation.features import cumulative_hazard
+from covary.numeric.rubin import Pooled
+from studies import row, study
+
+
+def with_gaps(data, *names, share=0.2):
+    rng = np.random.default_rng(5)
+    return data.with_columns(pl.when(pl.Series(rng.random(len(data)) > share)).then(name) for name in names)
+
+
+def test_rubins_rules_by_hand():
+    pooled = Pooled.of(np.array([[1.0], [2.0], [3.0]]), [np.array([[2.0]])] * 3, df_complete=20)
+    total, share = 2 + 4 / 3, (4 / 3) / (2 + 4 / 3)
+    df = 1 / (share**2 / 2 + 1 / (21 / 23 * 20 * (1 - share)))
+    assert pooled.total.item() == pytest.approx(total)
+    assert pooled.df(np.eye(1)).item() == pytest.approx(df)
+    assert pooled.joint_test(np.eye(1)) == pytest.approx((4 / total, df))
+
+
+def test_the_cumulative_hazard_by_hand():
+    hazard = cumulative_hazard(np.array([3.0, 1, 2, 2]), np.array([1.0, 1, 0, 1]))
+    assert_allclose(hazard, [1 / 4 + 1 / 3 + 1, 1 / 4, 1 / 4 + 1 / 3, 1 / 4 + 1 / 3])
+
+
+def test_imputation_removes_the_bias_of_complete_cases():
+    rng, found = np.random.default_rng(0), []
+    for seed in range(200):
+        x, noise = rng.normal(size=(2, 300))
+        y = x + noise
+        data = pl.DataFrame({"x": np.where(rng.random(300) < expit(y - 0.7), np.nan, x), "y": y})
+        result = covary.regress(data, "y ~ x", impute=5, seed=seed)
+        imputed, complete = (
+            row(result.coefficients, term="x"),
+            row(result.imputation["complete_case"], term="x"),
+        )
+        found.append([imputed["estimate"], imputed["ci_low"] < 1 < imputed["ci_high"], complete["estimate"]])
+    mean, coverage, complete_mean = np.mean(found, axis=0)
+    assert mean == pytest.approx(1, abs=0.03)
+    assert coverage >= 0.88
+    assert complete_mean < 0.92
+
+
+def test_an_interaction_survives_imputation():
+    rng = np.random.default_rng(1)
+    x, group = rng.normal(size=4000), rng.integers(2, size=4000)
+    data = with_gaps(
+        pl.DataFrame({"x": x, "g": group, "y": x * (2 * group - 1) + rng.normal(size=4000)}), "x", share=0.4
+    )
+    assert row(covary.regress(data, "y ~ x * g", impute=5).coefficients, term="x:g")[
+        "estimate"
+    ] == pytest.approx(2, abs=0.12)
+
+
+def test_an_auxiliary_column_recovers_information():
+    data = study().with_columns(proxy=pl.col("age") + np.random.default_rng(2).normal(size=300))
+    gappy = with_gaps(data, "age", share=0.5)
+    plain, helped = (covary.regress(gappy, "score ~ age", impute=10, auxiliary=aux) for aux in ((), "proxy"))
+    assert helped.coefficients["fmi"][1] < 0.1 < plain.coefficients["fmi"][1]
+    assert "auxiliary proxy" in helped.document.methods[0]
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [
+        ("log(score) ~ spline(age, 3) + arm * dose + site", {}),
+        ("ill ~ age + arm + site + grade", {"order": {"grade": [0, 1, 2, 3]}}),
+        ("ill ~ age + arm", {"exposure": "arm", "subgroup": "site"}),
+        ("kind ~ age + arm", {}),
+        ("grade ~ age + arm", {"model": "ordinal"}),
+        ("visits ~ age + arm + offset(log(trials))", {}),
+        ("proportion(cures, copies) ~ age + arm", {}),
+        ("surv(days, died) ~ age + arm + strata(patient)", {}),
+    ],
+)
+def test_every_model_lands_near_the_complete_data(formula, options):
+    data = study(500).with_columns(copies="trials", patient=pl.col("patient") % 3)
+    gappy = with_gaps(data, "age", "arm", "site", "grade", "score", "kind", "trials", share=0.1)
+    result = covary.regress(gappy, formula, impute=5, predict=data.head(3), **options)
+    complete = covary.regress(data, formula, **options).coefficients
+    assert result.n == 500
+    assert ((result.coefficients["estimate"] - complete["estimate"]).abs() < 2 * complete["std_error"]).all()
+    assert len(result.crude) == len(result.coefficients.filter(pl.col("term") != "(Intercept)"))
+    assert result.predictions["estimate"].null_count() == 0
+    assert result.to_dict()["imputation"]["imputations"] == 5
+    assert "missing at random" in result.document.methods[0]
+    assert all(block.charts() for block in result.document.blocks if hasattr(block, "charts"))
+
+
+def test_separation_in_an_imputation_model_is_survived():
+    data = study().with_columns(old=pl.when(pl.col("age") > 60).then(pl.lit("yes")).otherwise(pl.lit("no")))
+    result = covary.regress(with_gaps(data, "old"), "score ~ age + old", impute=5)
+    complete = row(covary.regress(data, "score ~ age + old").coefficients, term="old")
+    assert row(result.coefficients, term="old")["estimate"] == pytest.approx(
+        complete["estimate"], abs=complete["std_error"]
+    )
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs a way to limit the cores")
+def test_the_seed_decides_and_the_number_of_threads_does_not(tmp_path):
+    path = tmp_path / "study.parquet"
+    with_gaps(study(), "age", "arm").write_parquet(path)
+    script = (
+        "import os, sys; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); import covary; "
+        "print(covary.regress(sys.argv[1], 'ill ~ age + arm', impute=4).coefficients['estimate'].to_list())"
+    )
+    one_thread = subprocess.run(
+        [sys.executable, "-c", script, path], capture_output=True, text=True, check=True
+    ).stdout
+    same, other = (
+        covary.regress(path, "ill ~ age + arm", impute=4, seed=seed).coefficients["estimate"].to_list()
+        for seed in (1, 2)
+    )
+    assert one_thread.strip() == str(same) != str(other)
+
+
+def test_many_dropped_rows_point_to_imputation():
+    assert "--impute" in str(covary.regress(with_gaps(study(), "age"), "score ~ age"))
+    assert "changed nothing" in " ".join(str(covary.regress(study(), "score ~ age", impute=5)).split())
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "words"),
+    [
+        ("score ~ age + (1 | patient)", {}, "clustered"),
+        ("ill ~ age + strata(patient)", {}, "matched"),
+        ("score ~ age", {"cluster": "patient"}, "--cluster"),
+        ("score ~ age", {"select": "backward"}, "--select"),
+        ("score ~ age", {"weights": "copies"}, "--weights"),
+        ("score ~ age", {"auxiliary": "age"}, "--auxiliary"),
+    ],
+)
+def test_invalid_combinations_are_refused(formula, options, words):
+    with pytest.raises(covary.CovaryError, match=words):
+        covary.regress(with_gaps(study(), "age"), formula, impute=5, **options)

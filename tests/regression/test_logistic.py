@@ -1,0 +1,92 @@
+import numpy as np
+import polars as pl
+import pytest
+import statsmodels.formula.api as smf
+from numpy.testing import assert_allclose
+from scipy import stats
+
+import covary
+from studies import row, study
+
+
+def two_by_two(events_exposed, exposed, events_unexposed, unexposed):
+    counts = [events_exposed, exposed - events_exposed, events_unexposed, unexposed - events_unexposed]
+    return pl.DataFrame({"x": [1, 1, 0, 0], "y": [1, 0, 1, 0], "n": counts})
+
+
+@pytest.mark.parametrize("n", [80, 70_000])
+def test_equals_statsmodels(n):
+    data, formula = study(n), "ill ~ site + age + dose"
+    result, expected = (
+        covary.regress(data, formula),
+        smf.logit(formula, data.to_pandas()).fit(disp=False, tol=1e-12),
+    )
+    assert_allclose(result.coefficients["estimate"], expected.params, rtol=1e-8)
+    assert_allclose(result.coefficients["std_error"], expected.bse, rtol=1e-6)
+    assert_allclose(result.coefficients["ratio_low", "ratio_high"], np.exp(expected.conf_int()), rtol=1e-5)
+    assert result.fit["lr_statistic"] == pytest.approx(expected.llr)
+    assert result.fit["cox_snell"] == pytest.approx(1 - np.exp(-expected.llr / n))
+    risks, ill = expected.predict(), data["ill"].to_numpy() == 1
+    assert result.fit["auc"] == pytest.approx(
+        stats.mannwhitneyu(risks[ill], risks[~ill])[0] / ill.sum() / (~ill).sum()
+    )
+
+
+def test_a_two_by_two_table_by_hand():
+    result = covary.regress(two_by_two(30, 50, 10, 50), "y ~ x", weights="n")
+    slope = row(result.coefficients, term="x")
+    assert slope["ratio"] == pytest.approx(6)
+    assert slope["std_error"] == pytest.approx(np.sqrt(1 / 30 + 1 / 20 + 1 / 10 + 1 / 40))
+    risk = row(result.risks, level="1")
+    assert (risk["risk"], risk["risk_ratio"], risk["risk_difference"]) == pytest.approx((0.6, 3, 0.4))
+    error = np.sqrt(0.6 * 0.4 / 50 + 0.2 * 0.8 / 50)
+    assert risk["risk_difference_high"] == pytest.approx(0.4 + stats.norm.ppf(0.975) * error)
+
+
+def test_the_interval_of_the_auc_is_delongs():
+    data = study(120)
+    result = covary.regress(data, "ill ~ age + site")
+    risks, ill = result.rows["fitted"].to_numpy(), data["ill"].to_numpy() == 1
+    wins = risks[ill][:, None] > risks[~ill]
+    variance = wins.mean(axis=1).var(ddof=1) / ill.sum() + wins.mean(axis=0).var(ddof=1) / (~ill).sum()
+    assert result.fit["auc_low"] == pytest.approx(wins.mean() - stats.norm.ppf(0.975) * np.sqrt(variance))
+
+
+def test_the_event_can_be_chosen_or_implied_by_the_reference():
+    table = two_by_two(30, 50, 10, 50)
+    for options in ({"event": 0}, {"reference": {"y": 1}}):
+        result = covary.regress(table, "y ~ x", weights="n", **options)
+        assert result.event == "0"
+        assert row(result.coefficients, term="x")["ratio"] == pytest.approx(1 / 6)
+
+
+def test_crude_estimates_use_the_adjusted_models_rows():
+    data = study().with_columns(dose=pl.when(pl.col("age") < 65).then("dose"))
+    crude = row(covary.regress(data, "ill ~ arm + dose").crude, term="arm")
+    alone = row(covary.regress(data.drop_nulls(), "ill ~ arm").coefficients, term="arm")
+    assert crude["estimate"] == pytest.approx(alone["estimate"])
+
+
+def test_a_huge_but_finite_ratio_is_not_taken_for_separation():
+    result = covary.regress(two_by_two(9_999, 10_000, 1, 10_000), "y ~ x", weights="n")
+    assert result.model == "logistic"
+    assert row(result.coefficients, term="x")["ratio"] == pytest.approx(9_999**2)
+
+
+def test_the_report_reads_odds_as_odds_with_labels():
+    result = covary.regress(
+        study(), "ill ~ per(age, 10) + arm", label={"age": "Age", "ill": "Illness"}, unit={"age": "years"}
+    )
+    text = " ".join(str(result).split())
+    ratio = row(result.coefficients, term="per(age, 10)")["ratio"]
+    assert f"10 years in Age was associated with {ratio:.2f} times the odds of Illness = 1" in text
+    assert "as likely" not in text
+    questions = [
+        "What was modelled",
+        "Is the model significant",
+        "How well",
+        "What does each",
+        "Can it be trusted",
+    ]
+    assert sorted(questions, key=text.index) == questions
+    assert "intercept is the model's value at zero for Age" in text
