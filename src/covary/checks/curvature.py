@@ -10,14 +10,18 @@ from scipy.linalg import block_diag
 
 from covary.checks.added_columns import Departure, departure
 from covary.checks.finding import Finding, Subject, worst
-from covary.checks.linearity import NOTICEABLE, SERIOUS, Linearity, standardiser, straight_variables
+from covary.checks.linearity import NOTICEABLE, SERIOUS, Linearity, straight_variables
 from covary.formula.design import Basis, Design
 from covary.formula.layout import MatrixColumn, Part
 from covary.formula.terms import Term, Variable
 from covary.models.scored import ScoredFit
+from covary.numeric import weighted
+from covary.numeric.arrays import Floats
 
 # The work grows as the square of the columns, so predictors are tested a few at a time.
 AT_ONCE = 16
+# Powers of a few extreme values would rule the test and raise false alarms, so the tails are pulled in.
+TAIL = 0.05
 
 
 def check(subject: Subject) -> Finding | None:
@@ -56,13 +60,18 @@ def _curves(fit: ScoredFit, variables: list[Variable]) -> dict[Variable, Departu
         plain, powers = places[:, 0], places[:, 1:].ravel()
         own, shared = information[np.ix_(powers, powers)], information[np.ix_(powers, ~is_added)]
         left = own - shared @ fit.model_covariance @ shared.T
-        tests[variable] = departure(gradient[powers], left, own, information[plain, plain].sum())
+        tests[variable] = departure(gradient[powers], left, own, information[plain, plain].mean())
     return {variable: test for variable, test in tests.items() if test.df}
+
+
+def _tamed(values: Floats, weights: Floats | None) -> Floats:
+    values = np.clip(values, *weighted.quantiles(values, weights, [TAIL, 1 - TAIL]))
+    return (values - weighted.mean(values, weights)) / (weighted.standard_deviation(values, weights) or 1)
 
 
 def _with_powers(design: Design, variables: list[Variable]) -> Design:
     """The first power only measures the information, by which a curve's size is judged."""
-    values = {v.then("standardised"): standardiser(design.values[v])(design.values[v]) for v in variables}
+    values = {v.then("tamed"): _tamed(design.values[v], design.weights) for v in variables}
     columns = [MatrixColumn(Term((v,) * power), (Part(v),) * power) for v in values for power in (1, 2, 3)]
     basis, ones = design.basis, np.ones(len(columns))
     whitening = None if basis.whitening is None else block_diag(basis.whitening, np.diag(ones))

@@ -84,7 +84,7 @@ def check(subject: Subject) -> Finding:
 def _curve_tests(fit: RowwiseFit, sources: list[Floats]) -> list[tuple[Test | None, float]]:
     """For each source, the score test of its square and cube, and the size of the curve."""
     design, rows = fit.design, fit.rows
-    standardisers = [standardiser(source) for source in sources]
+    standardisers = [_standardiser(source) for source in sources]
 
     def of_block(block: Block) -> tuple[Floats, Floats, Floats]:
         powers = np.empty((len(sources), 2, block.x.shape[1]))
@@ -121,7 +121,7 @@ def _curve_tests(fit: RowwiseFit, sources: list[Floats]) -> list[tuple[Test | No
     return results
 
 
-def standardiser(values: Floats) -> Callable[[Floats], Floats]:
+def _standardiser(values: Floats) -> Callable[[Floats], Floats]:
     some = values[:: max(1, len(values) // 4096)]
     centre, spread = some.mean(), some.std() or 1
     return lambda part: (part - centre) / spread

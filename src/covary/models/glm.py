@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from covary.formula.design import Block, Design
 from covary.formula.outcome import Outcome
+from covary.models.columnwise import Columnwise
 from covary.models.fit import Fit
-from covary.models.likelihood import Likelihood, maximise_likelihood, over_blocks, warm_start
+from covary.models.likelihood import Likelihood, maximise_likelihood, summing, warm_start
 from covary.models.rowwise import RowwiseFit
 from covary.numeric.arrays import Floats
 from covary.numeric.newton import Derivatives, NoOptimumError, Optimum, maximise
@@ -27,7 +29,18 @@ class Family:
     score: Callable[[Floats, Outcome], Floats]
 
     def likelihood(self, design: Design) -> Likelihood:
-        return over_blocks(design, self.block_derivatives, self._block_gradient)
+        total, columnwise = summing(design), cache(lambda: Columnwise(design))
+
+        def scores_at(rows: slice, predictor: Floats) -> Floats:
+            if design.offset is not None:
+                predictor += design.offset[rows]
+            scores = self.score(predictor, design.outcome.take(rows))
+            return scores if design.weights is None else scores * design.weights[rows]
+
+        return Likelihood(
+            lambda parameters: total(lambda block: self.block_derivatives(block, parameters)),
+            lambda parameters: columnwise().gradient(parameters, scores_at),
+        )
 
     def start(self, design: Design) -> Floats:
         start = np.zeros(len(design.columns))
@@ -37,9 +50,6 @@ class Family:
     def block_derivatives(self, block: Block, parameters: Floats) -> Derivatives:
         values, scores, information = self.derivatives(block.predictor(parameters), block.outcome)
         return float(block.weighted(values).sum()), block.x @ block.weighted(scores), block.gram(information)
-
-    def _block_gradient(self, block: Block, parameters: Floats) -> Floats:
-        return block.x @ block.weighted(self.score(block.predictor(parameters), block.outcome))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -43,7 +43,7 @@ class LevelsFit(ScoredFit):
         }
 
     def statistics(self, confidence: float) -> dict[str, Any]:
-        values = super().statistics(confidence) | {"levels": list(self.design.outcome.levels)}
+        values = super().statistics(confidence)
         if not self.design.formula.intercept:
             return values
         null, n = self.null.log_likelihood, self.design.n

@@ -15,6 +15,9 @@ from covary.numeric.quasi_newton import approach
 
 # A model matrix up to this size is kept between passes.
 KEPT_CELLS = 1 << 22
+# From a sample's start the last step may be ten times the usual. That saves a pass, and the standard errors,
+# which are those before the step, still have six digits.
+LENIENCE = 0.1
 
 
 class Likelihood(NamedTuple):
@@ -61,8 +64,8 @@ def maximise_likelihood(
         with suppress(NoOptimumError):  # A sample may be separated where the whole is not.
             rough = maximise_likelihood(sample, likelihood_of, start, scales)
             covariance = rough.covariance * (sample.n / design.n)
-            near = approach(likelihood.gradient, rough.parameters, covariance, scales)
-            return maximise(likelihood.derivatives, near, scales)
+            near = approach(likelihood.gradient, rough.parameters, covariance, scales * LENIENCE)
+            return maximise(likelihood.derivatives, near, scales * LENIENCE)
     return maximise(likelihood.derivatives, start, scales)
 
 

@@ -56,7 +56,7 @@ def tell(regression: Regression) -> Telling:
         else ""
     )
     method = (
-        f"Time was measured by {time}, and follow-up that ended without the event was censored. Tied times "
+        f"Follow-up ({time}) that ended without the event was censored. Tied times "
         f"were handled by Efron's method{stratified}."
     )
     curves = (
@@ -103,9 +103,8 @@ def _goodness(regression: Regression) -> tuple[str, list[Block]]:
     share = Interval(values["concordance"], values["concordance_low"], values["concordance_high"], decimals=2)
     summary = f"Harrell's concordance was {share.point} ({share.stated(regression.confidence)})."
     text = (
-        f"{summary} So the model tells which of two patients has the event first "
-        f"{how_well(values['concordance'])}: 0.5 is chance and 1 is perfect. On new patients it will do "
-        "somewhat worse."
+        f"{summary} It is how often the model tells which of two patients has the event first. "
+        f"{how_well(values['concordance'])}"
     )
     return summary, [Paragraph(text)]
 

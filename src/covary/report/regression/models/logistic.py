@@ -16,12 +16,7 @@ from covary.report.regression import diagnostics
 from covary.report.regression.models import Telling
 from covary.report.regression.names import event_title
 
-_DISCRIMINATION = (
-    (0.9, "very well"),
-    (0.8, "well"),
-    (0.7, "moderately well"),
-    (0.6, "poorly"),
-)
+_DISCRIMINATION = ((0.9, "excellent"), (0.8, "good"), (0.7, "moderate"), (0.6, "poor"))
 ROC_POINTS = 2_000
 WALD = "Intervals and p-values come from Wald tests."
 WIDENED = "Intervals and p-values come from t and F tests that allow for overdispersion."
@@ -66,8 +61,8 @@ def goodness(regression: Regression, table: RiskTable) -> tuple[str, list[Block]
         )
     event = event_title(regression.design)
     text = (
-        f"{summary}. So the model tells {event} from the rest {how_well(area)}: 0.5 is chance and 1 is "
-        f"perfect. On new patients it will do somewhat worse.{pseudo}"
+        f"{summary}. The area is how often a patient with {event} has a higher predicted risk than one "
+        f"without. {how_well(area)}{pseudo}"
     )
     caption = (
         f"ROC curve for {event}, and calibration: observed against predicted risk in up to ten groups, with "
@@ -80,7 +75,11 @@ def goodness(regression: Regression, table: RiskTable) -> tuple[str, list[Block]
 
 
 def how_well(concordance: float) -> str:
-    return next((words for least, words in _DISCRIMINATION if concordance >= least), "hardly at all")
+    words = next((words for least, words in _DISCRIMINATION if concordance >= least), "very poor")
+    return (
+        f"This discrimination is {words}: 0.5 is chance and 1 is perfect. On new patients it will be "
+        "somewhat worse."
+    )
 
 
 def _roc(table: RiskTable, auc: Interval) -> Plot:
