@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from covary.api.commands.pca import pca
     from covary.api.commands.regress import regress
     from covary.api.comparison import compare
+    from covary.api.side_by_side import side_by_side
+    from covary.plan.execute import run
+    from covary.plan.writing import save_plan
 
 __version__ = "0.1.0"
 __all__ = [
@@ -32,8 +35,16 @@ __all__ = [
     "path",
     "pca",
     "regress",
+    "run",
+    "save_plan",
+    "side_by_side",
 ]
-_MODULES = {"compare": "covary.api.comparison"}
+_MODULES = {
+    "compare": "covary.api.comparison",
+    "run": "covary.plan.execute",
+    "save_plan": "covary.plan.writing",
+    "side_by_side": "covary.api.side_by_side",
+}
 
 
 def __dir__() -> list[str]:

@@ -1,4 +1,4 @@
-"""A recorded call, written out as a command."""
+"""A recorded call, written out as a command or as Python."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike, fspath
@@ -27,6 +27,19 @@ def command_words(call: Call) -> tuple[str, ...]:
                 words += [f"{option.flag}={text}"] if text.startswith("-") else [option.flag, text]
         words += [option.flag] * (option.type is bool)
     return tuple(words)
+
+
+def python_call(call: Call) -> str:
+    """The same call as Python code. A table that is in memory goes by its option's name."""
+    arguments, in_order = [], True
+    given = given_options(call)
+    for option in options_of(command_named(call.command)):
+        in_order = in_order and option.positional and option in given
+        if option in given:
+            value = fspath(given[option]) if isinstance(given[option], PathLike) else given[option]
+            text = option.name if option.is_file and not isinstance(value, str) else repr(value)
+            arguments.append(text if in_order else f"{option.name}={text}")
+    return f"covary.{call.command}({', '.join(arguments)})"
 
 
 def texts_of(option: Option, value: Any) -> Iterator[str]:

@@ -1,17 +1,18 @@
 """Commands made from the API's own signatures."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal
 
 from cyclopts import App, CycloptsError, Group, Parameter
 
 import covary
 from covary.api.options import Option, command_named, command_names, options_of, summary_of
-from covary.cli.output import OUTPUT_OPTIONS, deliver
+from covary.cli.output import OUTPUT_OPTIONS, SAVE_PLAN, deliver
 from covary.errors import CovaryError, suggestion
 
 _ORDER = ["demo", "describe", "correlate", "regress", "mediate", "path", "pca", "factor", "dag", "calc"]
+_ORDER += ["run", "serve"]
 _GROUPS = {
     title: Group(title, sort_key=place)
     for place, title in enumerate(["Inputs", "Options", "Output", "Reading the data"])
@@ -30,15 +31,15 @@ def run(arguments: list[str]) -> None:
         suppress_keyboard_interrupt=False,
         result_action="return_none",
     )
-    names = command_names()
+    names = [*command_names(), "run", "serve"]
     if arguments and not arguments[0].startswith("-"):
         if arguments[0] not in names:
             raise CovaryError(f"There is no command '{arguments[0]}'. {suggestion(arguments[0], names)}")
         names = arguments[:1]  # The others need not be imported.
     for name in names:
-        function = command_named(name)
+        function, outputs = _command(name)
         place = _ORDER.index(name) if name in _ORDER else len(_ORDER)
-        app.command(_mirrored(function), name=name, help=summary_of(function), sort_key=place)
+        app.command(_mirrored(function, outputs), name=name, help=summary_of(function), sort_key=place)
     try:
         app(arguments)
     except CycloptsError as error:
@@ -47,19 +48,46 @@ def run(arguments: list[str]) -> None:
         raise CovaryError(f"{' '.join(str(error).split())} See '{helped}'.") from None
 
 
-def _mirrored(function: Callable[..., Any]) -> Callable[..., None]:
+def _command(name: str) -> tuple[Callable[..., Any], Sequence[Option]]:
+    """The function, and the options for what to do with its result."""
+    if name == "serve":
+        return serve, ()
+    if name == "run":
+        return covary.run, OUTPUT_OPTIONS
+    return command_named(name), (*OUTPUT_OPTIONS, SAVE_PLAN)
+
+
+def serve(*, port: int | None = None, no_browser: bool = False) -> None:
+    """Open covary as a page in your browser. The data stays on this computer.
+
+    Parameters
+    ----------
+    port
+        The port to listen on. By default, one that is free.
+    no_browser
+        Print the page's address, and do not open it.
+    """
+    from covary.web import server
+
+    server.serve(port, not no_browser)
+
+
+def _mirrored(function: Callable[..., Any], outputs: Sequence[Option]) -> Callable[..., None]:
     """A function with the API's options and those of output, in the forms that a shell can give."""
     options = options_of(function)
     signature = inspect.Signature(
         [_parameter(option, "Reading the data" if option.is_reading else "Options") for option in options]
-        + [_parameter(option, "Output") for option in OUTPUT_OPTIONS]
+        + [_parameter(option, "Output") for option in outputs]
     )
 
     def call(*args: Any, **kwargs: Any) -> None:
         given = dict(signature.bind(*args, **kwargs).arguments)
-        output = {option.name: given.pop(option.name, option.default) for option in OUTPUT_OPTIONS}
+        output = {option.name: given.pop(option.name, option.default) for option in outputs}
         files = [given[option.name] for option in options if option.is_file and option.name in given]
-        deliver(lambda: function(**given), files, **output)
+        if outputs:
+            deliver(lambda: function(**given), files, **output)
+        else:
+            function(**given)
 
     call.__signature__ = signature  # type: ignore[attr-defined]
     call.__annotations__ = {name: parameter.annotation for name, parameter in signature.parameters.items()}

@@ -22,19 +22,31 @@ OUTPUT_OPTIONS = (
     ),
     Option("json", bool, "Print the numbers as JSON in place of the report.", default=False),
 )
+SAVE_PLAN = Option("save_plan", str, "Also write a plan to this .toml file, which 'covary run' repeats.")
 QUIET_SECONDS = 0.5
 
 
-def deliver(analyse: Callable[[], Result], inputs: Sequence[str], out: Sequence[str], json: bool) -> None:
+def deliver(
+    analyse: Callable[[], Result],
+    inputs: Sequence[str],
+    out: Sequence[str],
+    json: bool,
+    save_plan: str | None = None,
+) -> None:
     for target in out:
         from covary.render import check_target
 
         check_target(Path(target), [Path(name) for name in inputs])
+    if save_plan is not None:
+        from covary.plan import writing
+
+        writing.check_plan_target(Path(save_plan), map(Path, inputs))
     with _progress_bar():
         result = analyse()
         # Anything that can be refused comes before the first file is written.
         printed = result.to_json() if json else result.document
-        written = [path for target in out for path in result.save(target)]
+        written = [] if save_plan is None else [writing.save_plan(result, save_plan)]
+        written += [path for target in out for path in result.save(target)]
     if isinstance(printed, str):
         print(printed)
     else:

@@ -119,4 +119,14 @@ class Diagram:
     arrows: Sequence[Arrow]
 
 
-Chart = Plot | Forest | HeatMap | Diagram
+@dataclass(frozen=True)
+class Flow:
+    """A box that leads down to another, with a side box of those lost on the way."""
+
+    start: str
+    loss: str
+    reasons: Sequence[str]
+    end: str
+
+
+Chart = Plot | Forest | HeatMap | Diagram | Flow

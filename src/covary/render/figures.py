@@ -15,9 +15,10 @@ from matplotlib.font_manager import fontManager
 from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 
 from covary.document.blocks import Figure
-from covary.document.charts import Chart, Diagram, Forest, HeatMap, Plot
+from covary.document.charts import Chart, Diagram, Flow, Forest, HeatMap, Plot
 from covary.render.drawing.canvas import Canvas
 from covary.render.drawing.diagram import draw_diagram
+from covary.render.drawing.flow import draw_flow
 from covary.render.drawing.forest import draw_forest
 from covary.render.drawing.heat_map import draw_heat_map
 from covary.render.drawing.plot import draw_plots
@@ -84,7 +85,7 @@ def _rows(charts: Sequence[Chart]) -> list[list[Canvas]]:
     return rows
 
 
-def _drawn(chart: Forest | HeatMap | Diagram) -> Canvas:
+def _drawn(chart: Forest | HeatMap | Diagram | Flow) -> Canvas:
     match chart:
         case Forest():
             return draw_forest(chart, PAGE_WIDTH)
@@ -92,6 +93,8 @@ def _drawn(chart: Forest | HeatMap | Diagram) -> Canvas:
             return draw_heat_map(chart, PAGE_WIDTH)
         case Diagram():
             return draw_diagram(chart)
+        case Flow():
+            return draw_flow(chart)
 
 
 def _composed(rows: Sequence[Sequence[Canvas]]) -> matplotlib.figure.Figure:

@@ -132,11 +132,14 @@ def results(regression: Regression, telling: Telling, verdicts: Sequence[Verdict
     if test := regression.fit.overall_test:
         parts.append(f"For the model as a whole, {test_stated(test)}.")
     parts += [telling.fit_summary, validation_result(regression.validation) if regression.validation else ""]
+    return " ".join(filter(None, [*parts, *caveats(regression, verdicts)]))
+
+
+def caveats(regression: Regression, verdicts: Sequence[Verdict]) -> Iterator[str]:
     if failed := _checks(regression, verdicts, ("fail",)):
-        parts.append(f"The model did not meet the check{'s' * (len(failed) > 1)} of {all_listed(failed)}.")
+        yield f"The model did not meet the check{'s' * (len(failed) > 1)} of {all_listed(failed)}."
     if any(finding.name == "causal_diagram" and finding.status == "fail" for finding in regression.findings):
-        parts.append("By the causal diagram, this adjustment leaves the exposure's estimate biased.")
-    return " ".join(filter(None, parts))
+        yield "By the causal diagram, this adjustment leaves the exposure's estimate biased."
 
 
 def _findings(regression: Regression) -> Iterator[str]:

@@ -1,0 +1,148 @@
+"""The reports of a plan's analyses, joined into one."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import get_args
+
+from covary.document.blocks import Block, Document, Figure, Heading, Paragraph, Table
+from covary.plan.model import PaperPart, Plan
+from covary.plan.prepare import Prepared
+from covary.plan.wording import derivation_sentence
+from covary.report.flow import flow_document
+from covary.report.methods import opened_with, without_repeats
+
+CHANGED = (
+    "The data file has changed since this plan was written (its SHA-256 differs), so the numbers may differ "
+    "from earlier reports."
+)
+_EVERYTHING = get_args(PaperPart)
+_ROWS = re.compile(
+    r"(?<=\d )(?:rows|observations)\b(?! \([\d,]+ rows)"
+    r"|\b[Rr]ows(?= (?:with|where|that) )|(?<=the same )rows\b"
+    r"|(?<=over the )observations\b"
+)
+
+
+@dataclass(frozen=True)
+class _Section:
+    name: str
+    title: str
+    document: Document
+    paper: Collection[str] = _EVERYTHING
+    command: str = ""
+    models: Sequence[str] = ()  # the names of those that it sets side by side
+
+
+def plan_document(
+    plan: Plan, prepared: Prepared | None, documents: Sequence[Document], data_changed: bool
+) -> Document:
+    analyses = list(_sections(plan, documents))
+    opening = list(_preparation(prepared, plan.rows_are or "records")) if prepared else []
+    sections = [*opening, *analyses]
+    blocks: list[Block] = [Paragraph(CHANGED, "warning")] * data_changed
+    results: list[str] = []
+    for section in sections:
+        texts = list(section.document.results) if "text" in section.paper else []
+        own = [_placed(block, section, len(results), len(texts)) for block in section.document.blocks]
+        if len(sections) > 1:
+            own = [replace(b, level=b.level + 1) if isinstance(b, Heading) else b for b in own]
+            own.insert(0, Heading(section.title))
+            if texts and section.command:
+                texts[0] = f"{_run_in(section.title)} {texts[0]}"
+        blocks += own
+        results += texts
+    methods = [text for section in opening for text in section.document.methods] + _methods(analyses)
+    subtitle = plan.subtitle or (documents[0].subtitle if len(documents) == 1 else "")
+    document = Document(
+        plan.title or (analyses[0].title if len(analyses) == 1 else "Analysis report"),
+        blocks,
+        f"{subtitle.rstrip('.')}. {CHANGED}".removeprefix(". ") if data_changed else subtitle,
+        methods,
+        results,
+    )
+    return _calling_rows(document, plan.rows_are) if plan.rows_are else document
+
+
+def _sections(plan: Plan, documents: Sequence[Document]) -> Iterator[_Section]:
+    beside = {a.name: a.options["models"] for a in plan.analyses if a.command == "side_by_side"}
+    members = {name for names in beside.values() for name in names}
+    titles = [
+        a.title or (a.name if a.name in members else document.title)
+        for a, document in zip(plan.analyses, documents, strict=True)
+    ]
+    uses = Counter(titles)
+    for analysis, title, document in zip(plan.analyses, titles, documents, strict=True):
+        usual = () if analysis.name in members else _EVERYTHING
+        yield _Section(
+            analysis.name,
+            title if uses[title] == 1 else f"{title} ({analysis.name})",
+            document,
+            usual if analysis.paper is None else analysis.paper,
+            analysis.command,
+            beside.get(analysis.name, ()),
+        )
+
+
+def _preparation(prepared: Prepared, noun: str) -> Iterator[_Section]:
+    if prepared.stages:
+        flow = flow_document(prepared.stages, noun)
+        yield _Section("plan", flow.title, flow)
+    if prepared.derived:
+        text = " ".join(map(derivation_sentence, prepared.derived))
+        yield _Section("plan", "Derived variables", Document("", [Paragraph(text)], methods=[text]))
+
+
+def _placed(block: Block, section: _Section, first: int, n_texts: int) -> Block:
+    """A table or figure, cited from its own analysis's paragraphs, which start at `first`."""
+    if isinstance(block, Figure):
+        block = replace(block, name=f"{section.name}-{block.name}")
+    if not isinstance(block, Table | Figure):
+        return block
+    paper = block.paper and ("tables" if isinstance(block, Table) else "figures") in section.paper
+    own = n_texts - 1 if block.cited_in is None else block.cited_in
+    return replace(block, paper=paper, cited_in=first + own if n_texts else None)
+
+
+def _run_in(title: str) -> str:
+    return title if title.endswith((".", "?", ":")) else f"{title}."
+
+
+def _methods(sections: Sequence[_Section]) -> list[str]:
+    if len(sections) == 1:
+        return list(sections[0].document.methods)
+    titles = {section.name: section.title for section in sections}
+    # Models that stand side by side bring their own Methods.
+    told = {s.title: s.document.methods for s in sections if s.document.methods and not s.models}
+    regressions = frozenset(s.title for s in sections if s.command == "regress")
+    own, shared = without_repeats(
+        told, {regressions: "every regression model", frozenset(told): "every analysis"}
+    )
+    members = {titles[name] for section in sections for name in section.models}
+    paragraphs = []
+    for section in sections:
+        if section.models:
+            fresh = [title for name in section.models if (title := titles[name]) in own]
+            texts = [" ".join(opened_with(f"In {title}", " ".join(own.pop(title))) for title in fresh)]
+        else:
+            texts = [] if section.title in members else own.get(section.title, [])
+        if any(texts):
+            paragraphs += [f"{_run_in(section.title)} {texts[0]}", *texts[1:]]
+    return paragraphs + shared
+
+
+def _calling_rows(document: Document, noun: str) -> Document:
+    """The manuscript's text speaks of participants, or whatever the plan says that the rows are."""
+
+    def reworded(texts: Sequence[str]) -> list[str]:
+        capitalised = noun[:1].upper() + noun[1:]
+        return [_ROWS.sub(lambda word: capitalised if word[0] == "Rows" else noun, text) for text in texts]
+
+    blocks = [
+        replace(block, notes=reworded(block.notes)) if isinstance(block, Table) and block.paper else block
+        for block in document.blocks
+    ]
+    return replace(
+        document, blocks=blocks, methods=reworded(document.methods), results=reworded(document.results)
+    )

@@ -1,0 +1,117 @@
+"""Running a plan."""
+
+from collections.abc import Callable, Mapping
+from os import PathLike
+from os.path import expanduser
+from pathlib import Path
+from typing import Any
+
+from covary.api.options import command_named, options_of
+from covary.api.result import Result
+from covary.data import Data
+from covary.errors import CovaryError
+from covary.execute.progress import tracked
+from covary.plan.derive import derive_alike
+from covary.plan.model import DIAGRAMS, INPUT_FILES, Analysis, Plan
+from covary.plan.parse import COMBINING, MAX_CHARACTERS, parse_plan
+from covary.plan.prepare import Prepared, prepare
+from covary.plan.result import PlanResult
+from covary.plan.tables import within
+
+# From an option that may name a file, and its value in the plan, to the argument for the command.
+Locate = Callable[[str, str], Any]
+
+
+def run(plan: str | PathLike[str]) -> PlanResult:
+    """Run a plan file: a whole paper's analyses, in one report.
+
+    Parameters
+    ----------
+    plan
+        The plan, a .toml file. --save-plan on any other command writes one to start from.
+    """
+    if not isinstance(plan, str | PathLike):
+        raise CovaryError("run takes the path of a plan file, such as plan.toml.")
+    path = Path(expanduser(plan))
+    parsed = parse_plan(_text_of(path))
+    folder = path.resolve().parent
+
+    def locate(option: str, value: str) -> Path | str:
+        return folder / expanduser(value) if names_file(option, value) else value
+
+    data = None if parsed.data.path is None else locate("data", parsed.data.path)
+    return run_plan(parsed, data, locate, path.absolute())
+
+
+def _text_of(path: Path) -> str:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            return file.read(MAX_CHARACTERS + 1)
+    except UnicodeDecodeError:
+        raise CovaryError(f"{path} is not a plan in UTF-8 text. Give a .toml file, saved as UTF-8.") from None
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise CovaryError(
+            f"The plan {path} cannot be opened ({reason}). Check its name and folder."
+        ) from None
+
+
+def run_plan(plan: Plan, data: Data | None, locate: Locate, file: Path | None = None) -> PlanResult:
+    """Run it on `data`, whatever its [data] path says. Every other path goes through `locate`."""
+    if not any(map(_takes_data, plan.analyses)):
+        if plan.derivations or plan.exclusions or plan.data.reading or plan.data.sha256:
+            raise CovaryError("The plan prepares data that no analysis uses. Add an analysis of the data.")
+        prepared = None
+    elif data is None:
+        raise CovaryError('The plan names no data. Add the lines [data] and path = "study.csv".')
+    else:
+        prepared = prepare(plan, data)
+    results: dict[str, Result] = {}
+    for analysis in tracked(plan.analyses, "Analyses"):
+        with within(analysis.place):
+            if analysis.command in COMBINING:
+                results[analysis.name] = _combined(analysis, plan, results)
+            else:
+                arguments = _arguments(analysis, plan, prepared, locate)
+                results[analysis.name] = command_named(analysis.command)(**arguments)
+    return PlanResult(plan, prepared, results, file)
+
+
+def _takes_data(analysis: Analysis) -> bool:
+    return analysis.command not in COMBINING and any(
+        option.name == "data" for option in options_of(command_named(analysis.command))
+    )
+
+
+def _arguments(analysis: Analysis, plan: Plan, prepared: Prepared | None, locate: Locate) -> dict[str, Any]:
+    arguments = dict(analysis.options)
+    for name in arguments.keys() & INPUT_FILES:
+        arguments[name] = locate(name, arguments[name])
+    if prepared and _takes_data(analysis):
+        arguments["data"] = prepared.dataset
+        if "predict" in arguments:
+            from covary.api.regression_result import read_alike
+
+            reading: Any = plan.data.reading
+            arguments["predict"] = derive_alike(read_alike(arguments["predict"], reading), prepared.derived)
+    return arguments
+
+
+def names_file(option: str, value: str | PathLike[str]) -> bool:
+    if option not in DIAGRAMS:
+        return True
+    from covary.api.commands.dag import diagram_file
+
+    return diagram_file(value) is not None
+
+
+def _combined(analysis: Analysis, plan: Plan, results: Mapping[str, Any]) -> Result:
+    from covary.api.comparison import compare
+    from covary.api.side_by_side import side_by_side
+
+    names = analysis.options["models"]
+    models = [results[name] for name in names]
+    if analysis.command == "compare":
+        return compare(*models)
+    titles = {each.name: each.title or each.name for each in plan.analyses}
+    return side_by_side(*models, titles=[titles[name] for name in names])

@@ -1,0 +1,220 @@
+"""A plan's text becomes a Plan. Nothing here opens a file."""
+
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import Any, get_type_hints
+
+from covary import __version__
+from covary.api.options import command_named, command_names, options_of
+from covary.data import ReadOptions
+from covary.errors import CovaryError, listed, suggestion
+from covary.plan.model import (
+    FORMAT,
+    INPUT_FILES,
+    Analysis,
+    Arithmetic,
+    Cut,
+    DataFile,
+    Derivation,
+    Exclusion,
+    Flag,
+    Plan,
+    Recode,
+)
+from covary.plan.tables import Key, checked, keys_of, within
+
+MAX_CHARACTERS = 1_000_000
+MAX_ENTRIES = {"derive": 1_000, "exclude": 50, "analysis": 200}
+MAX_GROUPS = 100
+COMBINING = ("side_by_side", "compare")  # commands that take earlier analyses in place of data
+_RULES = {"cut": Cut, "recode": Recode, "condition": Flag, "compute": Arithmetic}
+_FOR_THE_FILE = ("data", "sheet", "encoding", "separator", "header_row", "decimal", "dates")
+_TEXTS = ("title", "subtitle", "rows_are")
+# The TOML reader's memory grows with the square of a dotted key's length.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){20}""")
+
+
+def parse_plan(text: str) -> Plan:
+    top = _toml(text)
+    _require_format(top.get("format"))
+    with within("the plan"):
+        tables = {name: Key(list) for name in MAX_ENTRIES} | {"data": Key(dict), "format": Key(int)}
+        for name in MAX_ENTRIES:
+            _require_entries(name, top.get(name, []))
+        checked(top, {name: Key(str) for name in _TEXTS} | tables)
+        if not top.get("analysis"):
+            raise CovaryError('There is nothing to run. Add an [[analysis]], with command = "describe", say.')
+    with within("the plan's [data]"):
+        data = _data(top.get("data", {}))
+    return Plan(
+        data,
+        [_derivation(place, table) for place, table in _entries(top, "derive")],
+        [_exclusion(place, table) for place, table in _entries(top, "exclude")],
+        _analyses(top),
+        **{name: top[name] for name in _TEXTS if name in top},
+    )
+
+
+def _toml(text: str) -> dict[str, Any]:
+    if len(text) > MAX_CHARACTERS:
+        raise CovaryError(f"The plan is longer than {MAX_CHARACTERS:,} characters. Split it into several.")
+    too_deep = CovaryError("The plan's keys or lists are nested too deeply. Three levels are all it needs.")
+    if _DEEP_KEY.search(text):
+        raise too_deep
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as error:
+        remedy = 'Text needs straight "quotes", each key comes once, and a path is written with /.'
+        raise CovaryError(f"The plan is not valid TOML: {str(error)[:200]}. {remedy}") from None
+
+
+def _require_format(version: Any) -> None:
+    if type(version) is not int or version < 1:
+        raise CovaryError(f"The plan does not state its format. Make its first line: format = {FORMAT}")
+    if version > FORMAT:
+        raise CovaryError(
+            f"The plan is in a newer format than format {FORMAT}, which covary {__version__} reads. "
+            "Upgrade covary."
+        )
+
+
+def _require_entries(name: str, entries: Any) -> None:
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise CovaryError(f"Each {name} entry needs the heading [[{name}]], with double brackets.")
+    if len(entries) > MAX_ENTRIES[name]:
+        raise CovaryError(
+            f"There are {len(entries):,} [[{name}]] entries, and the limit is {MAX_ENTRIES[name]:,}. "
+            "Split the plan."
+        )
+
+
+def _entries(top: Mapping[str, Any], kind: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    for number, table in enumerate(top.get(kind, []), 1):
+        name = next((table[key] for key in ("name", "title", "reason", "command") if key in table), None)
+        yield f"the plan's [[{kind}]] {number}" + (f" ({name[:60]})" if isinstance(name, str) else ""), table
+
+
+def _split(values: Mapping[str, Any], keys: Mapping[str, Key]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The values under these keys, and the others."""
+    return {k: v for k, v in values.items() if k in keys}, {k: v for k, v in values.items() if k not in keys}
+
+
+def _reading_keys() -> dict[str, Key]:
+    return {name: Key(hint) for name, hint in get_type_hints(ReadOptions).items()}
+
+
+def _data(table: Mapping[str, Any]) -> DataFile:
+    if "where" in table:
+        raise CovaryError("'where' belongs in an [[analysis]]. To leave rows out of all, add an [[exclude]].")
+    own_keys = keys_of(DataFile, ["reading"])
+    own, reading = _split(checked(table, own_keys | _reading_keys()), own_keys)
+    if not re.fullmatch("[0-9a-fA-F]{64}", own.get("sha256", "0" * 64)):
+        raise CovaryError("'sha256' needs 64 hexadecimal digits. Copy them from the foot of a report.")
+    return DataFile(reading, **own)
+
+
+def _derivation(place: str, table: Mapping[str, Any]) -> Derivation:
+    own_keys = keys_of(Derivation, ["place", "rule"])
+    with within(place):
+        kinds = [kind for kind in _RULES if kind in table]
+        if len(kinds) != 1:
+            every = {name: key for rule in _RULES.values() for name, key in keys_of(rule).items()}
+            checked(table, {name: Key(key.hint) for name, key in (own_keys | every).items()})
+            raise CovaryError(f"Give exactly one of the keys {listed(_RULES, 'or')}.")
+        own, rest = _split(checked(table, own_keys | keys_of(_RULES[kinds[0]])), own_keys)
+        if not own["name"].strip():
+            raise CovaryError("'name' is empty. Give the new column a name.")
+        rule = _RULES[kinds[0]](**rest)
+        if isinstance(rule, Cut):
+            _require_cut_points(rule)
+        return Derivation(place, rule, **own)
+
+
+def _require_cut_points(cut: Cut) -> None:
+    if bool(cut.at) == (cut.quantiles is not None):
+        raise CovaryError("Give either cut-points, as in at = [25, 30], or quantiles = 4.")
+    groups = len(cut.at) + 1 if cut.quantiles is None else cut.quantiles
+    if not 2 <= groups <= MAX_GROUPS:
+        raise CovaryError(f"A column can be cut into 2 to {MAX_GROUPS} groups. Change 'at' or 'quantiles'.")
+    if any(low >= high for low, high in pairwise(cut.at)):
+        raise CovaryError("The cut-points in 'at' must rise. Give each once, from lowest to highest.")
+    if cut.names and not len(cut.names) == len({name.strip() for name in cut.names} - {""}) == groups:
+        raise CovaryError(f"This makes {groups} groups, so 'names' needs {groups} different names.")
+
+
+def _exclusion(place: str, table: Mapping[str, Any]) -> Exclusion:
+    with within(place):
+        return Exclusion(place, **checked(table, keys_of(Exclusion, ["place"])))
+
+
+def _analyses(top: Mapping[str, Any]) -> list[Analysis]:
+    analyses: dict[str, Analysis] = {}
+    uses: Counter[str] = Counter()
+    for place, table in _entries(top, "analysis"):
+        with within(place):
+            command = _command(table)
+            uses[command] += 1
+            name = command if uses[command] == 1 else f"{command}_{uses[command]}"
+            own_keys = keys_of(Analysis, ["place", "options"])
+            own, options = _split(
+                checked({"name": name} | table, own_keys | _option_keys(command, table)), own_keys
+            )
+            analysis = Analysis(place, options, **own)
+            _require_new_name(analysis.name, analyses)
+            if command in COMBINING:
+                _require_models(analysis, analyses)
+            analyses[analysis.name] = analysis
+    return list(analyses.values())
+
+
+def _command(table: Mapping[str, Any]) -> str:
+    known, command = [*command_names(), *COMBINING], table.get("command")
+    if not isinstance(command, str):
+        raise CovaryError(f"The key 'command' is missing. Add it, with {listed(known, 'or', most=20)}.")
+    if command not in known:
+        raise CovaryError(f"There is no command '{command[:80]}'. {suggestion(command[:80], known)}")
+    return command
+
+
+def _option_keys(command: str, table: Mapping[str, Any]) -> dict[str, Key]:
+    if command in COMBINING:
+        return {"models": Key(Sequence[str], required=True)}
+    function, keys = command_named(command), {}
+    hints = get_type_hints(function) | get_type_hints(ReadOptions)
+    for option in options_of(function):
+        if option.name in _FOR_THE_FILE:
+            refusal = "belongs under [data]: a plan reads one data file, in one way"
+        elif option.is_file and option.name not in INPUT_FILES:
+            refusal = f"would write a file, which a plan never does. Run covary {command} by itself for that"
+        else:
+            keys[option.name] = Key(str if option.is_file else hints[option.name], option.required)
+            continue
+        if option.name in table:
+            raise CovaryError(f"'{option.name}' {refusal}.")
+    return keys
+
+
+def _require_new_name(name: str, earlier: Mapping[str, Analysis]) -> None:
+    # The name becomes part of the figures' file names, on systems that ignore letter case too.
+    if not re.fullmatch(r"\w[\w-]{0,59}", name):
+        raise CovaryError("'name' takes up to 60 letters, digits, _ and -. Put other words in 'title'.")
+    if name.casefold() in ("plan", *map(str.casefold, earlier)):
+        raise CovaryError(f"The name '{name}' is taken. Give this analysis another.")
+
+
+def _require_models(analysis: Analysis, earlier: Mapping[str, Analysis]) -> None:
+    regressions = [name for name, each in earlier.items() if each.command == "regress"]
+    models = analysis.options["models"]
+    for name in models:
+        if name not in regressions:
+            remedy = suggestion(name[:80], regressions) if regressions else "Put the models first."
+            raise CovaryError(f"No earlier regress analysis has the name '{name[:80]}'. {remedy}")
+    if len(set(models)) < len(models):
+        raise CovaryError("'models' names an analysis twice. Name each once.")
+    if analysis.command == "compare" and len(models) != 2:
+        raise CovaryError("compare takes two nested models. Name two in 'models'.")

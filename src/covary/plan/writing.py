@@ -1,0 +1,105 @@
+"""A call, saved as a plan that repeats it."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tomli_w
+
+from covary import __version__
+from covary.api.calls import given_options
+from covary.api.result import Call, Result
+from covary.errors import CovaryError
+from covary.plan.execute import names_file
+from covary.plan.model import FORMAT, INPUT_FILES
+from covary.render.files import check_writable, write_atomically
+
+
+def save_plan(result: Result, path: str | PathLike[str]) -> Path:
+    """Write a plan that repeats this analysis, for `covary.run`, and return its path."""
+    if not hasattr(result, "call"):
+        raise CovaryError("Only the result of one command, such as covary.regress, can be saved as a plan.")
+    target = Path(os.path.expanduser(path))
+    check_plan_target(target, result._inputs())
+    return write_atomically({target: _plan_bytes(result, target)})[0]
+
+
+def check_plan_target(path: Path, inputs: Iterable[Path]) -> None:
+    if path.suffix.lower() != ".toml":
+        raise CovaryError(
+            f"A plan's name must end with .toml, which '{path}' does not. Save it as plan.toml."
+        )
+    check_writable(path, inputs)
+
+
+def _plan_bytes(result: Result, target: Path) -> bytes:
+    """The plan as it would stand at `target`, with paths that lead from there."""
+    call, source = result.call, result.source
+    if "data" in call.arguments and source and isinstance(call.arguments["data"], str | PathLike):
+        call = Call(call.command, {**call.arguments, "data": source.path or source})
+    folder = target.resolve().parent
+    text = plan_text(call, source.sha256 if source else None, result.seed, lambda p: _leading(folder, p))
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        raise CovaryError(
+            "A file's name is not valid Unicode, so a plan cannot hold it. Rename it."
+        ) from None
+
+
+def _leading(folder: Path, path: Path) -> str:
+    path = path.expanduser()
+    path = path.parent.resolve() / path.name
+    with suppress(ValueError):  # On Windows, no relative path leads to another drive.
+        path = Path(os.path.relpath(path, folder))
+    return "./" * path.as_posix().startswith("~") + path.as_posix()
+
+
+def plan_text(
+    call: Call,
+    sha256: str | None = None,
+    seed: int | None = None,
+    spelt: Callable[[Path], str] = lambda path: path.name,
+) -> str:
+    """The plan for one call. Files go by their bare names, unless `spelt` says otherwise."""
+    data: dict[str, Any] = {}
+    analysis: dict[str, Any] = {"command": call.command}
+    for option, value in given_options(call).items():
+        if option.name == "data":
+            data = {"path": spelt(_file(value))} | ({"sha256": sha256} if sha256 else {})
+        elif option.is_reading and option.name != "where":
+            data[option.name] = _plain(value)
+        elif not option.is_file:
+            analysis[option.name] = _plain(value)
+        elif option.name in INPUT_FILES:  # and not those that write
+            is_text = isinstance(value, str) and not names_file(option.name, value)
+            analysis[option.name] = value if is_text else spelt(_file(value))
+    if seed is not None:
+        analysis["seed"] = int(seed)
+    top = tomli_w.dumps({"format": FORMAT} | ({"data": data} if data else {}))
+    # By itself, the library would put a short entry on one line, after which no other could be added.
+    entry = f"[[analysis]]\n{tomli_w.dumps(analysis)}"
+    return f"# Saved by covary {__version__}. Run it with: covary run THIS-FILE\n{top}\n{entry}"
+
+
+def _file(value: Any) -> Path:
+    if not isinstance(value, str | PathLike) or value == "-":
+        raise CovaryError(
+            "A plan needs the data's file, but this data was piped in or is in memory. "
+            "Save it to a file, and analyse that."
+        )
+    return Path(value)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return [_plain(item) for item in value]
+    return value if isinstance(value, int | float) else str(value)

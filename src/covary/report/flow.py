@@ -1,0 +1,89 @@
+"""The participant flow: who was assessed, who was excluded and why, and who is left."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from covary.document.blocks import Block, Document, Figure, Row, Table
+from covary.document.charts import Flow
+from covary.document.values import Count, Percent
+from covary.errors import listed
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One exclusion, counted among the rows that earlier ones left."""
+
+    reason: str
+    condition: str
+    n_met: int
+    n_unknown: int  # a missing value leaves the condition neither true nor false
+    keeps_unknown: bool
+    lacking: Sequence[str]  # titles of the columns that those rows lack
+    n_remaining: int
+
+    @property
+    def n_excluded(self) -> int:
+        return self.n_met + (0 if self.keeps_unknown else self.n_unknown)
+
+    @property
+    def unknown_reason(self) -> str:
+        return f"{listed(self.lacking, 'or')} not recorded"
+
+
+def flow_document(stages: Sequence[Stage], noun: str) -> Document:
+    """`noun` is what the rows are, in the plural."""
+    total, left = stages[0].n_remaining + stages[0].n_excluded, stages[-1].n_remaining
+    losses = list(_losses(stages))
+    chart = Flow(
+        f"{noun[:1].upper()}{noun[1:]} assessed (n = {total:,})",
+        f"Excluded (n = {total - left:,})",
+        [f"{reason} (n = {count:,})" for reason, count in losses],
+        f"Included (n = {left:,})",
+    )
+    note = "Exclusions were applied in this order, and each is counted under the first that applied."
+    caption = f"Flow of {noun} through the study"
+    blocks: list[Block] = [
+        Table(caption, ["Step", "Condition", "Excluded", "Remaining"], list(_rows(stages, total)), [note]),
+        Figure("flow", " ".join([f"{caption}.", *_kept(stages), note[:-1]]), lambda: [chart], True, 0),
+    ]
+    criteria = "; ".join(stage.reason for stage in stages)
+    method = (
+        f"We excluded {noun} for {'these reasons, in order' if stages[1:] else 'this reason'}: {criteria}."
+    )
+    if left == total:
+        result = f"Of {total:,} {noun} assessed, none was excluded."
+    else:
+        reasons = "; ".join(f"{reason}, {count:,}" for reason, count in losses if count)
+        result = (
+            f"Of {total:,} {noun} assessed, we excluded {total - left:,} ({reasons}), "
+            f"which left {left:,} ({Percent(left / total)})."
+        )
+    return Document(caption, blocks, methods=[method], results=[" ".join([result, *_kept(stages)])])
+
+
+def _losses(stages: Sequence[Stage]) -> Iterator[tuple[str, int]]:
+    for stage in stages:
+        yield stage.reason, stage.n_met
+        if stage.n_excluded > stage.n_met:
+            yield stage.unknown_reason, stage.n_unknown
+
+
+def _kept(stages: Sequence[Stage]) -> Iterator[str]:
+    for stage in stages:
+        if stage.keeps_unknown and stage.n_unknown:
+            yield (
+                f"The criterion “{stage.reason}” could not be judged in {stage.n_unknown:,} "
+                f"({stage.unknown_reason}), and excluded none of them."
+            )
+
+
+def _rows(stages: Sequence[Stage], total: int) -> Iterator[Row]:
+    yield Row(["Assessed", None, None, Count(total)])
+    for stage in stages:
+        lost = stage.n_excluded - stage.n_met
+        yield Row([stage.reason, stage.condition, Count(stage.n_met), Count(stage.n_remaining + lost)], True)
+        if stage.n_unknown:
+            fate = f"unknown in {stage.n_unknown:,}: {'kept' if stage.keeps_unknown else 'excluded'}"
+            yield Row([stage.unknown_reason, fate, Count(lost), Count(stage.n_remaining)], True)
+    left = stages[-1].n_remaining
+    yield Row(["Included", None, Count(total - left), Count(left)], strong=True)

@@ -1,0 +1,1 @@
+"""Several regressions in one table."""

@@ -1,0 +1,107 @@
+"""The report of several models side by side."""
+
+from collections.abc import Iterator, Sequence
+
+from covary.analyses.regression.lineup import Lineup, events_in
+from covary.document.blocks import Block, Document, Paragraph
+from covary.document.values import PValue
+from covary.errors import counted
+from covary.models.fit import Coefficient
+from covary.report.methods import opened_with, without_repeats
+from covary.report.regression.document import verdicts_of
+from covary.report.regression.names import all_listed, comparison_title, effect_name, modelled_thing, shown
+from covary.report.regression.paper import caveats
+from covary.report.regression.sentences import readable
+from covary.report.regression.setting import dropped_sentences
+from covary.report.side_by_side.table import (
+    DIFFERENT_ROWS,
+    Side,
+    how_many,
+    merged_lines,
+    side_by_side_table,
+    sides_of,
+)
+
+MOST_TOLD = 4
+
+
+def side_by_side_document(lineup: Lineup, documents: Sequence[Document]) -> Document:
+    """`documents` are the models' own reports."""
+    sides = sides_of(lineup)
+    methods = {title: document.methods for title, document in zip(lineup.titles, documents, strict=True)}
+    own, shared = without_repeats(methods, {frozenset(methods): "every model"})
+    cautions = list(_for_each(lineup, [list(caveats(model, verdicts_of(model))) for model in lineup.models]))
+    blocks: list[Block] = [side_by_side_table(lineup, sides)]
+    if not lineup.same_rows:
+        advice = 'To use the same rows, give each model a condition such as "bmi is not missing" in --where.'
+        blocks.append(Paragraph(f"{DIFFERENT_ROWS} {advice}", "note"))
+    return Document(
+        f"{how_many(lineup).capitalize()} models side by side",
+        [*blocks, *(Paragraph(text, "warning") for text in cautions)],
+        methods=[" ".join(opened_with(f"In {title}", " ".join(own[title])) for title in own), *shared],
+        results=[" ".join([*_rows(lineup), *_estimates(sides), *cautions])],
+    )
+
+
+def _for_each(lineup: Lineup, sentences: Sequence[Sequence[str]]) -> Iterator[str]:
+    """Each model's sentences, with those that several share said once."""
+    for sentence in dict.fromkeys(sentence for own in sentences for sentence in own):
+        titles = [title for title, own in zip(lineup.titles, sentences, strict=True) if sentence in own]
+        yield opened_with(
+            f"In {'every case' if len(titles) == len(sentences) else all_listed(titles)}", sentence
+        )
+
+
+def _rows(lineup: Lineup) -> Iterator[str]:
+    sizes = []
+    for model in lineup.models:
+        events = events_in(model)
+        size = counted(model.design.n, "observation")
+        sizes.append(size if events is None else f"{size} with {counted(events, 'event')}")
+    if len(set(sizes)) == 1:
+        yield f"Each model included {sizes[0]}."
+    else:
+        pairs = zip(sizes, lineup.titles, strict=True)
+        yield f"There were {all_listed(f'{size} in {title}' for size, title in pairs)}."
+    yield from _for_each(lineup, [list(dropped_sentences(model)) for model in lineup.models])
+    if not lineup.same_rows:
+        yield DIFFERENT_ROWS
+
+
+def _estimates(sides: Sequence[Side]) -> Iterator[str]:
+    """The exposure across the models; or, where none is named, the first terms that several models share."""
+    exposures = {side.model.request.exposure for side in sides} - {None}
+    plain = [set(readable(side.model)) for side in sides]
+    told = 0
+    for group, lines in merged_lines(sides).items():
+        if exposures and exposures.isdisjoint(variable.column for variable in group[0]):
+            continue
+        if told >= MOST_TOLD:
+            return
+        for level in lines:
+            found = [
+                (side, key)
+                for side, keys in zip(sides, plain, strict=True)
+                if (line := side.lines.get(group, {}).get(level)) and line.column
+                if (key := Coefficient(line.column, side.outcome_level)) in keys
+            ]
+            if found and (exposures or len(found) > 1):
+                told += 1
+                yield from _across(found)
+
+
+def _across(found: Sequence[tuple[Side, Coefficient]]) -> Iterator[str]:
+    """Estimates share a sentence only where they measure the same thing."""
+    values: dict[str, list[str]] = {}
+    for side, key in found:
+        model, estimate = side.model, side.model.estimates[key]
+        interval = shown(estimate, model.fit.is_ratio)
+        subject = (
+            f"For {comparison_title(model.design, key.column)}, the {effect_name(model.fit).full} for "
+            f"{modelled_thing(model.design, side.outcome_level)}"
+        )
+        values.setdefault(subject, []).append(
+            f"{interval.point} ({interval.stated(model.confidence)}; {PValue(estimate.p_value).stated}) "
+            f"in {side.title}"
+        )
+    yield from (f"{subject} was {all_listed(texts)}." for subject, texts in values.items())

@@ -1,0 +1,179 @@
+"""The table: a row for each term or level, and a pair of columns for each model."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from covary.analyses.regression.analysis import Regression
+from covary.analyses.regression.lineup import Lineup, events_in
+from covary.document.blocks import Cell, Row, Table
+from covary.document.values import Count, Number, PValue, interval_name
+from covary.formula.terms import Term, Variable
+from covary.models.fit import Coefficient
+from covary.report.regression.models import tell
+from covary.report.regression.names import all_listed, capitalised, effect_name, modelled_thing, shown
+from covary.report.regression.tables import Line, lines_of
+
+DIFFERENT_ROWS = (
+    "The models were fitted on different rows, so their estimates and fit can differ for that reason alone."
+)
+_MEASURES = {
+    "adj_r_squared": "Adjusted R²",
+    "r_squared_marginal": "Marginal R²",
+    "r_squared": "R²",
+    "auc": "Area under the ROC curve",
+    "concordance": "Concordance",
+    "nagelkerke": "Nagelkerke's R²",
+}
+
+# A term, whatever the order of its variables, and whether it has one estimate or a heading over several.
+Group = tuple[frozenset[Variable], bool]
+Lines = dict[Group, dict[str | None, Line]]  # each group's first line is under None, and its levels by name
+
+
+class Side(NamedTuple):
+    """One pair of columns. A multinomial model has one for each level of its outcome."""
+
+    title: str
+    model: Regression
+    outcome_level: str | None
+    lines: Lines
+    whole_tests: Mapping[Term, PValue]  # of terms with several estimates
+
+
+def sides_of(lineup: Lineup) -> list[Side]:
+    return [
+        Side(
+            f"{title}: {level}" if level else title,
+            model,
+            level,
+            _lines(model),
+            {} if level else _whole_tests(model),
+        )
+        for title, model in zip(lineup.titles, lineup.models, strict=True)
+        for level in model.fit.equations
+    ]
+
+
+def _whole_tests(model: Regression) -> dict[Term, PValue]:
+    return {term: PValue(test.p_value) for term, test, _ in model.term_tests if test.df > 1}
+
+
+def _lines(model: Regression) -> Lines:
+    lines: Lines = {}
+    for line in lines_of(model.design):
+        if line.indent:
+            next(reversed(lines.values()))[line.label] = line
+        else:
+            lines[frozenset(line.term.variables), line.column is None] = {None: line}
+    return lines
+
+
+def merged_lines(sides: Sequence[Side]) -> Lines:
+    """Every model's lines, in the order that they first appear."""
+    merged: Lines = {}
+    for side in sides:
+        for group, lines in side.lines.items():
+            for level, line in lines.items():
+                merged.setdefault(group, {}).setdefault(level, line)
+    return merged
+
+
+def side_by_side_table(lineup: Lineup, sides: Sequence[Side]) -> Table:
+    rows = [
+        Row([line.label, *(cell for side in sides for cell in _cells(side, group, level))], line.indent)
+        for group, lines in merged_lines(sides).items()
+        for level, line in lines.items()
+    ]
+    header = ["Predictor"]
+    for side in sides:
+        header += [f"{effect_name(side.model.fit).short} ({interval_name(side.model.confidence)})", "p"]
+    effects = all_listed(dict.fromkeys(f"{effect_name(model.fit).full}s" for model in lineup.models))
+    outcomes = all_listed(dict.fromkeys(modelled_thing(model.design) for model in lineup.models))
+    return Table(
+        f"{capitalised(effects)} for {outcomes} in {how_many(lineup)} models",
+        header,
+        [*rows, *_summary_rows(lineup, sides)],
+        [" ".join(_notes(lineup, sides))],
+        [("", 1), *((side.title, 2) for side in sides)],
+        paper=True,
+        cited_in=0,
+    )
+
+
+def how_many(lineup: Lineup) -> str:
+    words = ("two", "three", "four", "five", "six", "seven", "eight", "nine")
+    return dict(enumerate(words, 2)).get(len(lineup.models), str(len(lineup.models)))
+
+
+def _cells(side: Side, group: Group, level: str | None) -> list[Cell]:
+    model, line = side.model, side.lines.get(group, {}).get(level)
+    if line is None:
+        return [None, None]
+    if line.column:
+        estimate = model.estimates.get(Coefficient(line.column, side.outcome_level))
+        return [shown(estimate, model.fit.is_ratio), PValue(estimate.p_value)] if estimate else [None, None]
+    if line.is_reference:
+        return ["Reference", None]
+    return [None if len(side.lines[group]) > 1 else "Included", side.whole_tests.get(line.term)]
+
+
+def _summary_rows(lineup: Lineup, sides: Sequence[Side]) -> Iterator[Row]:
+    columns = [_summary(side.model, lineup.comparable_likelihoods) for side in sides]
+    for label in dict.fromkeys(label for column in columns for label in column):
+        yield Row([label, *(cell for column in columns for cell in (column.get(label), None))])
+
+
+def _summary(model: Regression, with_aic: bool) -> Mapping[str, Cell]:
+    cells: dict[str, Cell] = {"Number analysed": Count(model.design.n)}
+    if (events := events_in(model)) is not None:
+        cells["Events"] = Count(events)
+    known = {name for name in (*_MEASURES, "aic") if math.isfinite(model.statistics.get(name) or math.nan)}
+    if measure := next((name for name in _MEASURES if name in known), None):
+        cells[_MEASURES[measure]] = Number(model.statistics[measure], 2)
+    if with_aic and "aic" in known:
+        cells["AIC"] = Number(model.statistics["aic"], 1)
+    return cells
+
+
+def _notes(lineup: Lineup, sides: Sequence[Side]) -> Iterator[str]:
+    models = lineup.models
+    effects = dict.fromkeys(f"{name.short}, {name.full}" for name in (effect_name(m.fit) for m in models))
+    aic = ["AIC, Akaike's information criterion (lower is better)"] * lineup.comparable_likelihoods
+    yield "; ".join([*effects, "CI, confidence interval", *aic]) + "."
+    yield "Each model holds the predictors shown in its column."
+    if not lineup.same_rows:
+        yield DIFFERENT_ROWS
+    facts = [list(_facts(model)) for model in models]
+    kinds = [f"{model.fit.model.title} of {modelled_thing(model.design)}" for model in models]
+    if len(set(kinds)) > 1:
+        facts = [[f"{capitalised(kind)}.", *own] for kind, own in zip(kinds, facts, strict=True)]
+    for fact in dict.fromkeys(fact for own in facts for fact in own):
+        titles = [title for title, own in zip(lineup.titles, facts, strict=True) if fact in own]
+        yield fact if len(titles) == len(models) else f"{all_listed(titles)}: {fact}"
+    lines = [line for group in merged_lines(sides).values() for line in group.values()]
+    if any(line.column and not line.indent for line in lines):
+        yield "Estimates for numeric predictors are per unit, unless stated."
+    if any(len(line.term.variables) > 1 for line in lines):
+        yield (
+            "In an interaction, a predictor's own estimate applies where the other is zero or at its "
+            "reference."
+        )
+    if any(side.whole_tests for side in sides):
+        yield "A p-value beside a predictor's name tests the predictor as a whole."
+
+
+def _facts(model: Regression) -> Iterator[str]:
+    """What a reader must know of a model that its column does not show."""
+    design, dataset = model.design, model.cases.dataset
+    yield tell(model).inference
+    if dataset.where:
+        yield f"Only rows where {dataset.where} were used."
+    if design.formula.strata:
+        yield f"Stratified by {all_listed(dataset.column(name).title for name in design.formula.strata)}."
+    if design.groups:
+        yield f"Allows for clustering by {all_listed(design.groups)}."
+    if model.imputation:
+        yield "Missing values were imputed."
+    if model.selection:
+        yield "Predictors were selected from the data, so intervals and p-values are optimistic."
