@@ -10,6 +10,7 @@ import numpy as np
 from covary.api.options import Option, options_of
 from covary.api.result import Call, Result
 from covary.errors import CovaryError, suggestion
+from covary.execute.pool import one_blas_thread
 
 Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer", bound=Result)
@@ -38,7 +39,8 @@ def command(function: Callable[Arguments, Answer]) -> Callable[Arguments, Answer
                     f"{function.__name__} has no option '{name}'. {suggestion(name, options())}"
                 )
             _check(options()[name], value)
-        result = function(*args, **kwargs)
+        with one_blas_thread():
+            result = function(*args, **kwargs)
         result.call = Call(function.__name__, arguments)
         return result
 

@@ -16,6 +16,7 @@ import polars as pl
 from covary import __version__
 from covary.data import Source
 from covary.document.blocks import Document
+from covary.execute.pool import one_blas_thread
 
 
 @dataclass(frozen=True)
@@ -45,11 +46,13 @@ class Result(ABC):
             facts.append(f"data: {self.source.name}, SHA-256 {self.source.sha256}")
         if self.seed is not None:
             facts.append(f"seed: {self.seed}")
-        return replace(self._report(), provenance="; ".join(facts))
+        with one_blas_thread():
+            return replace(self._report(), provenance="; ".join(facts))
 
     def to_dict(self) -> dict[str, Any]:
         """Every section as plain Python values. What is undefined or not finite is None."""
-        return {name: _plain(getattr(self, name)) for name in self.sections}
+        with one_blas_thread():
+            return {name: _plain(getattr(self, name)) for name in self.sections}
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), indent=1, allow_nan=False)

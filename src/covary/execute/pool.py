@@ -1,5 +1,6 @@
 """The thread pool. NumPy releases the interpreter lock, so blocks that fit the cache run in parallel."""
 
+import math
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,16 +15,23 @@ Item = TypeVar("Item")
 Output = TypeVar("Output")
 Sums = TypeVar("Sums", bound=tuple[Any, ...])
 
-BLOCK_CELLS = 1 << 18
+# Smaller blocks would spend their time handing the interpreter lock from thread to thread.
+BLOCK_CELLS = 1 << 20
+BLOCK_ROWS = 32_768
+CELLS_WORTH_SHARING = 1 << 18
 WORKERS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 _thread = threading.local()
-_pool_in_use = threading.Lock()
+_blas_lock = threading.Lock()
+_blas_limits: list[Any] = []  # one entry for each holder; the first can restore the limit
 
 
 def spans(n_rows: int, width: int) -> list[slice]:
     """Split rows into blocks. The split ignores the number of cores, so that sums do too."""
-    size = min(max(BLOCK_CELLS // max(width, 1), 1024), 32_768)
+    count = math.ceil(n_rows / min(max(BLOCK_CELLS // max(width, 1), 1024), BLOCK_ROWS))
+    if count > 1 or n_rows * width > CELLS_WORTH_SHARING:
+        count += count % 2  # A last block alone would leave a core idle.
+    size = max(math.ceil(n_rows / max(count, 1)), 1)
     return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
 
 
@@ -50,9 +58,21 @@ def _mapped(function: Callable[[Item], Output], items: Iterable[Item]) -> Iterat
     if len(items) < 2 or getattr(_thread, "is_worker", False):
         yield map(function, items)
         return
-    # The BLAS limit is global, so callers take turns.
-    with _pool_in_use, _blas().limit(limits=1, user_api="blas"):
+    with one_blas_thread():
         yield _pool().map(function, items)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """BLAS's own threads spin after each call, on the cores that the pool needs. The limit is global."""
+    with _blas_lock:
+        _blas_limits.append(None if _blas_limits else _blas().limit(limits=1))
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            if limit := _blas_limits.pop():
+                limit.restore_original_limits()
 
 
 @cache
@@ -62,7 +82,10 @@ def _pool() -> ThreadPoolExecutor:
 
 @cache
 def _blas() -> ThreadpoolController:
-    return ThreadpoolController()
+    # Only libraries that are loaded by now are found, and SciPy has a BLAS of its own.
+    import scipy.linalg  # noqa: F401
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 if hasattr(os, "register_at_fork"):

@@ -69,8 +69,14 @@ class Block:
         """X'WX, with the frequency weights times `row_weights`, which are not negative."""
         weights = self.weights if row_weights is None else self.weighted(row_weights)
         # The product of an array with its own transpose takes half the work of any other.
-        x = self.x if weights is None else self.x * np.sqrt(weights)
-        return x @ x.T
+        if weights is None:
+            return self.x @ self.x.T
+        # BLAS works four columns at a time, and is faster on a few more than on an odd end.
+        width = len(self.x)
+        padded = np.empty((width + (-width % 4 if width > 4 and width % 4 > 1 else 0), len(weights)))
+        np.multiply(self.x, np.sqrt(weights), out=padded[:width])
+        padded[width:] = 0
+        return (padded @ padded.T)[:width, :width]
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from covary.data import Column
 from covary.document.blocks import Block, Figure, Paragraph, Row, Table
 from covary.document.charts import Bars, Chart, Line, Plot
 from covary.document.values import Percent, interval_name
+from covary.errors import counted
 from covary.formula.outcome import has_two_values
 from covary.models.pooled import PooledFit
 from covary.numeric.arrays import Floats
@@ -42,10 +43,10 @@ def imputation_method(regression: Regression, imputation: "Imputation") -> str:
     used += [f"the auxiliary {imputation.cases.columns[name].title}" for name in imputation.auxiliary]
     rounds = len(next(iter(imputation.chains[0].trace.values())))
     return (
-        f"Missing values were imputed {len(imputation.chains)} times by chained equations with {rounds} "
-        f"rounds ({methods}). The imputation models included {all_listed(used)}. Estimates were pooled by "
-        "Rubin's rules with Barnard-Rubin degrees of freedom. This assumes that values were missing at "
-        "random, given those variables."
+        f"Missing values were imputed {len(imputation.chains)} times by chained equations with "
+        f"{counted(rounds, 'round')} ({methods}). The imputation models included {all_listed(used)}. "
+        "Estimates were pooled by Rubin's rules with Barnard-Rubin degrees of freedom. This assumes that "
+        "values were missing at random, given those variables."
     )
 
 

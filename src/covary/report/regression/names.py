@@ -64,7 +64,12 @@ def modelled_thing(design: Design, outcome_level: str | None = None) -> str:
     outcome = design.outcome
     if outcome.kind is OutcomeKind.NOMINAL:
         reference = outcome.levels[outcome.encoding.reference or 0]
-        return f"{outcome_title(design)} = {outcome_level or 'each level'} rather than {reference}"
+        level = (
+            f"{outcome_title(design)} = {outcome_level}"
+            if outcome_level
+            else f"each level of {outcome_title(design)}"
+        )
+        return f"{level} rather than {reference}"
     return f"a higher {outcome_title(design)}" if outcome.kind is OutcomeKind.ORDINAL else event_title(design)
 
 

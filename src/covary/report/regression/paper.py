@@ -158,10 +158,12 @@ def _findings(regression: Regression) -> Iterator[str]:
             "that excluded the null value."
         )
     terms = {key.column.term for key in keys} - {key.column.term for key in [*clear, *told]}
-    unclear = [
-        f"{term_title(design, term)} ({PValue(test.p_value).stated})"
-        for term, test, _ in regression.term_tests
-        if term in terms and test.p_value >= level
-    ]
-    if unclear:
+    untold = {term: test.p_value for term, test, _ in regression.term_tests if term in terms}
+    stated = {term: f"{term_title(design, term)} ({PValue(p).stated})" for term, p in untold.items()}
+    if overall := [stated[term] for term, p in untold.items() if p < level]:
+        yield (
+            f"There was an overall association with {all_listed(overall)}, though no level clearly differed "
+            "from its reference."
+        )
+    if unclear := [stated[term] for term, p in untold.items() if p >= level]:
         yield f"There was no clear evidence of an association with {all_listed(unclear, 'or')}."

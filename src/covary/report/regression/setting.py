@@ -15,7 +15,7 @@ from covary.report.regression.names import all_listed, event_title, outcome_titl
 
 MANY_DROPPED = 0.05
 MOST_NAMED = 30
-_WHY: dict[Reason, str] = {
+WHY: dict[Reason, str] = {
     "requested": "as requested",
     "surv": "because the outcome is the time to an event",
     "strata": "because the rows are in matched sets",
@@ -42,7 +42,7 @@ def setting_blocks(regression: Regression) -> Iterator[Block]:
     )
     yield Paragraph(
         f"The outcome, {outcome_title(design)}, {related} by {regression.fit.model.title}, "
-        f"{_WHY[regression.reason]}."
+        f"{WHY[regression.reason]}."
     )
     yield Paragraph(str(design.formula), "code")
     yield Paragraph(" ".join([rows_sentence(regression), *dropped_sentences(regression)]))
