@@ -55,7 +55,7 @@ def spellings_of(series: pl.Series, physical: pl.Series | None = None) -> Spelli
     if physical is None:
         physical = series.to_physical()
     if series.has_nulls():
-        physical = physical.cast(pl.Int64).fill_null(-1)
+        physical = physical.alias("").cast(pl.Int64).fill_null(-1)
     codes, categories = physical.to_numpy(), dtype.categories
     top = int(codes.max(initial=0))
     if top < 255:  # a search for a byte stops at the first one

@@ -7,9 +7,9 @@ from typing import Literal, Self
 
 import numpy as np
 
+from covary.analyses.repeats import repeated_id
 from covary.data import Column, Dataset, Kind
 from covary.data.levels import reference_level
-from covary.data.screening import is_id_name
 from covary.errors import CovaryError, counted, listed
 from covary.numeric.arrays import Floats, Integers, Mask
 
@@ -52,12 +52,7 @@ class Study:
     @cached_property
     def ignored_cluster(self) -> Column | None:
         """An identifier that repeats, although rows are taken as independent."""
-        for name in filter(is_id_name, () if self.cluster else self.dataset.names):
-            column = self.dataset.inspect(name).column
-            known = column.values[~column.missing]
-            if column.kind is not Kind.NUMERIC and 2 < len(np.unique(known)) < len(known):
-                return column
-        return None
+        return None if self.cluster else repeated_id(self.dataset)
 
     def sample(self, pair: int) -> Sample:
         x, y = (self.values[side[pair]] for side in self.pairs)
