@@ -96,6 +96,12 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
     assert saved.changed == ["=note"]
 
 
+@pytest.mark.parametrize("ending", [".csv", ".xlsx", ".parquet"])
+def test_a_name_like_a_pattern_is_only_a_name(tmp_path, ending):
+    data = questionnaire().with_columns(w=pl.Series(["a", "b", None] * 100)).rename({"w": "^w.*$"})
+    assert covary.pca(data).save_scores(tmp_path / f"scores{ending}").changed == []
+
+
 def test_nothing_is_written_over_the_data_or_the_scores(study):
     before = study.read_bytes()
     with pytest.raises(covary.CovaryError, match="is an input"):

@@ -11,6 +11,7 @@ from covary.numeric.arrays import Floats, Integers, Mask
 from covary.numeric.moments import dependent
 
 MAX_STEPS = 500
+MAX_STEPS_ALONE = 10_000  # scoring crawls where a model fits very badly
 INFORMATION_CELLS = 1 << 20
 
 
@@ -136,18 +137,16 @@ class PathModel:
     ) -> None:
         """Fisher scoring in place. A step that gains too little is tried again at half its length."""
         apart = Solution(slopes, residuals)
-        together = Solution(slopes, apart.leaves(covariances) * self._covarying)
-        values, other_values = _deviances(apart, covariances), _deviances(together, covariances)
-        residuals[other_values < values] = together.residuals[other_values < values]
-        values = np.minimum(values, other_values)
+        start, values = _likelier(apart, apart.leaves(covariances) * self._covarying, covariances)
+        residuals[:] = start.residuals
         lengths, active = np.ones(len(values)), np.arange(len(values))
-        for _ in range(MAX_STEPS):
+        for _ in range(max(MAX_STEPS, MAX_STEPS_ALONE // len(values))):
             observed, now = covariances[active], Solution(slopes[active], residuals[active])
             gradient, information = free.derivatives(now, observed)
             direction = batch_fits.solve(information, gradient)
             gains = lengths[active] * np.vecdot(gradient, direction)
             step = free.laid_out(lengths[active, None] * direction, len(self.arrows))
-            # Where a path and a covariance nearly offset each other, this follows the curve of their ridge.
+            # Where a path and a covariance nearly offset each other, their ridge curves like this.
             bend = step.slopes @ observed @ step.slopes.mT * self._covarying
             trial = Solution(now.slopes + step.slopes, now.residuals + step.residuals + bend)
             reached = _deviances(trial, observed)
@@ -170,6 +169,15 @@ def reachable(steps: Mask) -> Mask:
     for middle in range(len(steps)):
         joined |= np.outer(joined[:, middle], joined[middle])
     return joined
+
+
+def _likelier(solution: Solution, other_residuals: Floats, covariances: Floats) -> tuple[Solution, Floats]:
+    """With whichever residual covariances fit each matrix better, and the deviances."""
+    own, other = (
+        _deviances(one, covariances) for one in (solution, Solution(solution.slopes, other_residuals))
+    )
+    residuals = np.where((other < own)[:, None, None], other_residuals, solution.residuals)
+    return Solution(solution.slopes, residuals), np.minimum(own, other)
 
 
 def _deviances(solution: Solution, covariances: Floats) -> Floats:

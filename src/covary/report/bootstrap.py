@@ -21,7 +21,7 @@ def includes_zero(found: Estimated) -> bool:
 def bootstrap_method(bootstrap: Bootstrap) -> str:
     settings = bootstrap.settings
     return joined(
-        f"Their {100 * settings.confidence:g}% confidence intervals are percentile intervals from "
+        f"The {100 * settings.confidence:g}% confidence intervals are percentile intervals from "
         f"{settings.resamples:,} bootstrap resamples of the rows (seed {settings.seed}).",
         _troubles(bootstrap),
     )

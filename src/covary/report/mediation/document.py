@@ -5,9 +5,9 @@ from covary.analyses.mediation.regressions import Step
 from covary.analyses.mediation.study import Study
 from covary.document.blocks import Block, Document, Figure, Paragraph, Row, Table
 from covary.document.charts import Arrow, Diagram, Node
-from covary.document.values import Number, PValue, interval_name
+from covary.document.values import Number, Percent, PValue, interval_name
 from covary.errors import listed
-from covary.report.bootstrap import bootstrap_blocks
+from covary.report.bootstrap import bootstrap_blocks, includes_zero
 from covary.report.cases import joined, rows_blocks, rows_sentence
 from covary.report.mediation import words
 from covary.report.regression.names import shown, test_stated
@@ -50,6 +50,12 @@ def _cautions(analysis: Mediation) -> list[Block]:
         blocks.append(
             Paragraph(f"With under {FEW_ROWS} rows, bootstrap intervals tend to be too narrow.", "warning")
         )
+    if analysis.proportion and includes_zero(analysis.effects["total"]):
+        text = (
+            f"The proportion mediated ({Percent(analysis.proportion.estimate)}) is too unstable to report, "
+            "because the total effect may be zero."
+        )
+        blocks.append(Paragraph(text, "note"))
     if redundant := dict.fromkeys(column.term.name for column in regressions.outcome_design.redundant):
         text = (
             f"Other covariates already account for all or part of {listed(redundant)}, which adds nothing "
@@ -110,7 +116,7 @@ def _steps_table(analysis: Mediation) -> Table:
         f"a, c and c' are for {words.contrast(study)}{words.adjustment(study)}. Model-based standard errors."
     ]
     if study.interaction:
-        end = study.exposure.levels[1] if study.exposure.levels else Number(study.exposure.end)
+        end = study.exposure.levels[1] if study.exposure.levels else words.contrast_ends(study).texts[2]
         notes.append(f"b holds where {study.exposure.column.title} is {end}, and c' at each mediator's mean.")
     if any(step.explained.is_yes_no for step in steps):
         notes.append("With log odds among them, a × b is not the indirect effect, and neither is c − c'.")

@@ -37,8 +37,12 @@ def contrast(study: Study) -> str:
     change = exposure.end - exposure.start
     unit = column.unit or ("level" if column.has_levels else "unit") + "s" * (f"{abs(change):g}" != "1")
     text = f"a {'rise' if change > 0 else 'fall'} of {abs(change):g} {unit} in {column.title}"
-    ends = Interval(exposure.start, exposure.start, exposure.end)
-    return f"{text} (from {ends.limits})" if exposure.start_matters else text
+    return f"{text} (from {contrast_ends(study).limits})" if exposure.start_matters else text
+
+
+def contrast_ends(study: Study) -> Interval:
+    """With enough digits to tell them apart."""
+    return Interval(study.exposure.start, study.exposure.start, study.exposure.end)
 
 
 def scale(study: Study) -> str:
@@ -93,12 +97,10 @@ def _proportion(analysis: Mediation) -> str:
             "so the indirect effect cannot be given as a share of the total."
         )
     found = analysis.proportion
-    if found is None:
+    if found is None or not found.ci_low <= found.ci_high:
         return ""
-    opening = f"The proportion mediated was {Percent(found.estimate)}"
-    if not found.ci_low <= found.ci_high:
-        return f"{opening}, but this is unstable, because the total effect may be zero."
-    return f"{opening} ({interval(found, percent=True).stated(analysis.settings.confidence)})."
+    limits = interval(found, percent=True).stated(analysis.settings.confidence)
+    return f"The proportion mediated was {Percent(found.estimate)} ({limits})."
 
 
 def methods(analysis: Mediation) -> str:

@@ -69,15 +69,14 @@ def _cells(parameter: Parameter) -> list[Cell]:
 
 
 def effects_table(analysis: PathAnalysis) -> Table:
-    """Only outcomes that something reaches indirectly: for the others it would repeat the paths."""
+    """Only pairs with an indirect route: for the others it would repeat the paths."""
     rows, kinds = [], ("direct", "indirect", "total")
-    for target, group in groupby(analysis.effects, lambda pair: pair.target):
-        pairs = list(group)
-        if any("indirect" in pair.found for pair in pairs):
-            rows.append(Row([title_of(target), None, None, None], strong=True))
-            for pair in pairs:
-                cells = [interval(pair.found[kind]) if kind in pair.found else None for kind in kinds]
-                rows.append(Row([title_of(pair.source), *cells], indent=True))
+    indirect = [pair for pair in analysis.effects if "indirect" in pair.found]
+    for target, pairs in groupby(indirect, lambda pair: pair.target):
+        rows.append(Row([title_of(target), None, None, None], strong=True))
+        for pair in pairs:
+            cells = [interval(pair.found[kind]) if kind in pair.found else None for kind in kinds]
+            rows.append(Row([title_of(pair.source), *cells], indent=True))
     level = interval_name(analysis.settings.confidence)
     return Table(
         "Direct, indirect and total effects",
@@ -85,7 +84,8 @@ def effects_table(analysis: PathAnalysis) -> Table:
         rows,
         [
             f"In the variables' own units, with percentile intervals from {analysis.settings.resamples:,} "
-            "bootstrap resamples. A blank means that the model has no such route."
+            "bootstrap resamples, which differ a little from the path coefficients' Wald intervals. A blank "
+            "means that the model has no direct path."
         ],
         paper=True,
     )
