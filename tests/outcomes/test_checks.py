@@ -92,3 +92,9 @@ def test_one_wild_row_is_named_in_a_model_without_residuals():
     data = pl.DataFrame({"x": [*x, 9], "grade": [*rng.binomial(2, expit(2 * x)), 0]})
     message = covary.regress(data, "grade ~ x", model="ordinal").checks.filter(name="influence")["message"]
     assert "lean on row 61" in message.item()
+
+
+def test_overdispersed_proportions_within_strata_are_found():
+    data = study(6, 400).with_columns(pl.col("set") // 5)
+    assert status(data, "proportion(clumped, total) ~ x + g + strata(set)", "dispersion") == "fail"
+    assert status(data, "proportion(hits, total) ~ x + g + strata(set)", "dispersion") == "pass"

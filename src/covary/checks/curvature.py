@@ -28,7 +28,8 @@ def check(subject: Subject) -> Finding | None:
     fit = subject.fit
     if not isinstance(fit, ScoredFit):
         return None
-    variables, tests = straight_variables(fit.design), {}
+    variables = straight_variables(fit.design)
+    tests: dict[Variable, Departure] = {}
     for start in range(0, len(variables), AT_ONCE):
         tests |= _curves(fit, variables[start : start + AT_ONCE])
     if not tests:

@@ -33,7 +33,7 @@ def check(subject: Subject) -> Finding | None:
         lambda block: (block.x @ block.weighted(chances[block.rows] * scores[block.rows]),)
     )
     variance = weighted.total(chances * (1 - chances), weights) - shared @ fit.inverse_information @ shared
-    p_value = float(two_sided_p(max(abs(observed - expected) - 0.5, 0) / np.sqrt(max(variance, 0.25))))
+    p_value = float(two_sided_p(max(abs(observed - expected) - 0.5, 0) / max(float(variance), 0.25) ** 0.5))
     status = judged(p_value, abs(observed - expected) / design.n, NOTICEABLE, SERIOUS)
     ratio = observed / expected if expected > 1e-9 else None
     return Zeros("excess_zeros", status, ratio, None, p_value, int(observed), expected)

@@ -10,10 +10,12 @@ from covary.errors import CovaryError, listed
 from covary.execute.pool import map_parallel, sum_parallel
 from covary.formula.design import Design
 from covary.formula.outcome import OutcomeKind
+from covary.models.dispersion import Dispersion, dispersion_of
 from covary.models.fit import Fit
-from covary.models.likelihood import KEPT_CELLS, Likelihood
+from covary.models.likelihood import KEPT_CELLS, Likelihood, fitted_at
 from covary.models.model import Effect, Model, Trait
 from covary.models.stratified import StratifiedFit, maximise_within
+from covary.numeric import weighted
 from covary.numeric.arrays import Floats, Integers
 from covary.numeric.matched import Expectation, Sets, with_many_cases, with_one_case
 from covary.numeric.newton import Derivatives, maximise
@@ -112,6 +114,22 @@ class ConditionalFit(StratifiedFit):
             residuals[batch.rows] = batch.sets.cases - expected
         return residuals
 
+    @cached_property
+    def dispersion(self) -> Dispersion | None:
+        """Of proportions, with the leverage of each row approximated by its share of its set's variance."""
+        design, trials = self.design, self.design.outcome.trials
+        if trials is None or design.strata is None:
+            return None
+        values, weights = self.row_values(), 1 if design.weights is None else design.weights
+        variances = trials * np.maximum(values["fitted"] * (1 - values["fitted"]), 0)
+        totals = np.bincount(design.strata, variances * weights)[design.strata]
+        share = np.divide(variances, totals, out=np.ones_like(totals), where=totals > 0)
+        spare = max(weighted.total(1 - share, design.weights), 1)
+        leverage = share + (1 - share) * len(self.parameters) / spare
+        return dispersion_of(
+            design, values["residual"] * trials, variances, 1 - 2 * values["fitted"], leverage
+        )
+
     def scores(self) -> Floats:
         scores = np.zeros((len(self.parameters), self.design.n_rows))
         for batch in self.matching.batches:
@@ -149,15 +167,7 @@ def fit_conditional(design: Design, related: Fit | None = None) -> ConditionalFi
         matching.likelihood,
         lambda rows, of, start, scales: maximise(of(rows).derivatives, start, scales),
     )
-    return ConditionalFit(
-        model=MODEL,
-        design=design,
-        parameters=optimum.parameters,
-        parameter_covariance=optimum.covariance,
-        log_likelihood=optimum.value,
-        matching=matching,
-        fixed_by_strata=fixed,
-    )
+    return ConditionalFit(model=MODEL, matching=matching, fixed_by_strata=fixed, **fitted_at(design, optimum))
 
 
 MODEL = Model(
@@ -173,6 +183,7 @@ MODEL = Model(
             Trait.OFFSET,
             Trait.STRATA,
             Trait.PROPORTION,
+            Trait.FIXED_VARIANCE,
             Trait.WEIGHTS,
         }
     ),

@@ -10,7 +10,7 @@ from covary.errors import CovaryError
 from covary.formula.design import Design
 from covary.formula.outcome import OutcomeKind
 from covary.models.fit import Fit
-from covary.models.likelihood import Likelihood
+from covary.models.likelihood import Likelihood, fitted_at
 from covary.models.model import Effect, Model, Trait
 from covary.models.partial_likelihood import Hazards, PartialLikelihood, timeline_of
 from covary.models.stratified import StratifiedFit, maximise_within
@@ -101,15 +101,7 @@ def fit_cox(design: Design, related: Fit | None = None) -> CoxFit:
         return PartialLikelihood(rows, line if rows.outcome is outcome else timeline_of(rows)).likelihood()
 
     design, optimum, fixed = maximise_within(design, likelihood_of)
-    return CoxFit(
-        model=MODEL,
-        design=design,
-        parameters=optimum.parameters,
-        parameter_covariance=optimum.covariance,
-        log_likelihood=optimum.value,
-        timeline=line,
-        fixed_by_strata=fixed,
-    )
+    return CoxFit(model=MODEL, timeline=line, fixed_by_strata=fixed, **fitted_at(design, optimum))
 
 
 def _same_rows(one: Design, other: Design) -> bool:

@@ -31,7 +31,11 @@ def dispersion_of(
     Pearson's statistic is not χ² where few events are expected. So the test takes from each squared residual
     what the residual itself foretells, and refers the rest to the χ² of the same mean and variance.
     """
-    weights, trials, df = design.weights, design.outcome.trials, design.n - len(design.columns)
+    weights, trials, df = (
+        design.weights,
+        design.outcome.trials,
+        design.n - round(weighted.total(leverage, design.weights)),
+    )
     variances = np.maximum(variances, 1e-300)
     share = 1 / (1 + variances)
     free = 1 if trials is None else 1 - 1 / trials  # A single person cannot be overdispersed.

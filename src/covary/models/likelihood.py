@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
@@ -25,6 +25,24 @@ class Likelihood(NamedTuple):
 
     derivatives: Callable[[Floats], Derivatives]
     gradient: Callable[[Floats], Floats]
+
+
+class Fitted(TypedDict):
+    """The fields of a Fit that an optimum gives."""
+
+    design: Design
+    parameters: Floats
+    parameter_covariance: Floats
+    log_likelihood: float
+
+
+def fitted_at(design: Design, optimum: Optimum) -> Fitted:
+    return Fitted(
+        design=design,
+        parameters=optimum.parameters,
+        parameter_covariance=optimum.covariance,
+        log_likelihood=optimum.value,
+    )
 
 
 def summing(design: Design) -> Callable[[Callable[[Block], Sums]], Sums]:

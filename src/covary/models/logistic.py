@@ -13,6 +13,7 @@ from covary.models.dispersion import Dispersion, needs_widening, proportion_disp
 from covary.models.divergence import no_estimate
 from covary.models.fit import Fit
 from covary.models.glm import Family, GlmFit, maximise_glm
+from covary.models.likelihood import fitted_at
 from covary.models.model import Effect, Model, Trait
 from covary.numeric import weighted
 from covary.numeric.arrays import Floats
@@ -125,14 +126,7 @@ def fit_binomial(design: Design, related: Fit | None) -> LogisticFit:
         if not is_separated(design):
             raise no_estimate(design, failure.direction) from None
         return fit_firth(design)
-    return LogisticFit(
-        model=MODEL,
-        design=design,
-        parameters=optimum.parameters,
-        parameter_covariance=optimum.covariance,
-        log_likelihood=optimum.value,
-        family=BINOMIAL,
-    )
+    return LogisticFit(model=MODEL, family=BINOMIAL, **fitted_at(design, optimum))
 
 
 MODEL = Model(

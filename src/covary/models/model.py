@@ -35,7 +35,7 @@ class Trait(Enum):
     PROPORTION = auto()  # accepts proportion()
     WEIGHTS = auto()  # accepts --weights
     SCORED = auto()  # its Fit is a ScoredFit: independent rows or sets, but no single residual for a row
-    FIXED_VARIANCE = auto()  # its Fit is a GlmFit whose variance follows from its mean
+    FIXED_VARIANCE = auto()  # the variance follows from the mean, and its Fit has a `dispersion`
     PROPORTIONAL_ODDS = auto()  # one odds ratio holds for every cut of the outcome
     PROPORTIONAL_HAZARDS = auto()  # one hazard ratio holds at every time
     CLUSTERED = auto()  # rows of one group are taken as dependent

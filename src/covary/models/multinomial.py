@@ -14,7 +14,7 @@ from covary.formula.outcome import Outcome, OutcomeKind
 from covary.models.divergence import no_estimate
 from covary.models.fit import Fit
 from covary.models.levels import LevelsFit, level_counts
-from covary.models.likelihood import Likelihood, maximise_likelihood, over_blocks
+from covary.models.likelihood import Likelihood, fitted_at, maximise_likelihood, over_blocks
 from covary.models.model import Effect, Model, Trait
 from covary.numeric.arrays import Floats, Integers
 from covary.numeric.newton import Derivatives, NoOptimumError
@@ -114,13 +114,7 @@ def fit_multinomial(design: Design, related: Fit | None = None) -> MultinomialFi
         )
     except NoOptimumError as failure:
         raise no_estimate(design, failure.direction.reshape(start.shape)) from None
-    return MultinomialFit(
-        model=MODEL,
-        design=design,
-        parameters=optimum.parameters,
-        parameter_covariance=optimum.covariance,
-        log_likelihood=optimum.value,
-    )
+    return MultinomialFit(model=MODEL, **fitted_at(design, optimum))
 
 
 MODEL = Model(

@@ -11,7 +11,7 @@ from covary.formula.outcome import OutcomeKind
 from covary.models.divergence import no_estimate
 from covary.models.fit import Fit
 from covary.models.levels import LevelsFit, level_counts
-from covary.models.likelihood import Likelihood, maximise_likelihood, over_blocks
+from covary.models.likelihood import Likelihood, fitted_at, maximise_likelihood, over_blocks
 from covary.models.model import Effect, Model, Trait
 from covary.numeric.arrays import Floats, Integers
 from covary.numeric.newton import Derivatives, NoOptimumError
@@ -129,13 +129,7 @@ def fit_ordinal(design: Design, related: Fit | None = None) -> OrdinalFit:
         optimum = maximise_likelihood(design, _likelihood, start, np.append(scales, np.ones_like(thresholds)))
     except NoOptimumError as failure:
         raise no_estimate(design, np.append(0, failure.direction[: len(scales)])) from None
-    return OrdinalFit(
-        model=MODEL,
-        design=design,
-        parameters=optimum.parameters,
-        parameter_covariance=optimum.covariance,
-        log_likelihood=optimum.value,
-    )
+    return OrdinalFit(model=MODEL, **fitted_at(design, optimum))
 
 
 MODEL = Model(

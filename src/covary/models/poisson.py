@@ -14,6 +14,7 @@ from covary.models.dispersion import Dispersion, dispersion_of
 from covary.models.divergence import no_estimate
 from covary.models.fit import Fit
 from covary.models.glm import Family, GlmFit, maximise_glm
+from covary.models.likelihood import fitted_at
 from covary.models.model import Effect, Model, Trait
 from covary.numeric import weighted
 from covary.numeric.arrays import Floats
@@ -118,14 +119,7 @@ def maximise_poisson(design: Design, related: Fit | None) -> Optimum:
 
 def fit_poisson(design: Design, related: Fit | None = None) -> CountFit:
     optimum = maximise_poisson(design, related)
-    return CountFit(
-        model=MODEL,
-        design=design,
-        parameters=optimum.parameters,
-        parameter_covariance=optimum.covariance,
-        log_likelihood=optimum.value,
-        family=POISSON,
-    )
+    return CountFit(model=MODEL, family=POISSON, **fitted_at(design, optimum))
 
 
 MODEL = Model(

@@ -36,11 +36,11 @@ def maximise_within(
     """The design less the columns that have no information, its optimum, and those columns."""
     scales = design.basis.scales[1:]
     start, least = np.zeros_like(scales), NO_INFORMATION * design.n
+    optimum, direction = None, start
     try:
         optimum = maximiser(design, likelihood_of, start, scales)
         if (optimum.covariance.diagonal() * scales**2 * least < 1).all():
             return design, optimum, ()
-        direction = optimum.covariance.diagonal() * scales**2
     except NoOptimumError as failure:
         direction = failure.direction
     information = likelihood_of(design).derivatives(start)[2] / np.outer(scales, scales)
@@ -53,7 +53,9 @@ def maximise_within(
                 information[place], information[place] / information[place, place]
             )
     if not fixed:
-        raise no_estimate(design, np.append(0, direction))
+        if optimum is None:
+            raise no_estimate(design, np.append(0, direction))
+        return design, optimum, ()
     if len(fixed) == len(scales):
         among = (
             f"within any set of {listed(design.formula.strata)} that can be compared"

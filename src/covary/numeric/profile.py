@@ -11,8 +11,8 @@ from covary.numeric.newton import Derivatives, Optimum
 
 MAX_STEPS = 200
 # The last step's gain is counted too, so the errors left are far below these.
-SETTLED_GAIN = 1e-5
-SETTLED_ROOT = 1e-3
+SETTLED_GAIN = 1e-4
+SETTLED_ROOT = 1e-2
 
 
 class Profile(NamedTuple):
@@ -25,7 +25,9 @@ class Profile(NamedTuple):
 def moved(origin: Optimum | Profile, contrasts: Floats, change: Floats) -> Floats:
     """The best point, by the quadratic approximation, at which the contrasts have changed by so much."""
     spread = origin.covariance @ contrasts.T
-    point: Floats = origin.parameters + spread @ np.linalg.solve(contrasts @ spread, change)
+    step = spread @ np.linalg.lstsq(contrasts @ spread, change)[0]
+    # A covariance that is all but singular leaves part of the change undone.
+    point: Floats = origin.parameters + step + np.linalg.lstsq(contrasts, change - contrasts @ step)[0]
     return point
 
 

@@ -27,8 +27,10 @@ def word(finding: Spread, fit: Fit) -> tuple[str, str]:
         remedy = "look for a few very large counts, or a missing predictor"
     elif things == "counts":
         remedy = "use --model negbin"
-    else:
+    elif fit.model.name == "logistic":
         remedy = "add the predictor that is missing, or use --model quasi-binomial"
+    else:
+        remedy = "add the predictor that is missing, or widen them by the square root of χ²/df"
     return (
         TITLE,
         f"{number} The {things} vary more than the model allows, so its intervals are too narrow: {remedy}.",

@@ -10,6 +10,7 @@ from covary.errors import listed
 from covary.models.levels import LevelsFit, level_counts
 from covary.numeric import weighted
 from covary.numeric.discrimination import RiskTable
+from covary.report.regression.diagnostics import influence_figure
 from covary.report.regression.models import Telling
 from covary.report.regression.models.logistic import WALD, calibration_plot
 from covary.report.regression.models.shared import MOST_PANELS
@@ -31,6 +32,7 @@ def tell(regression: Regression) -> Telling:
         method=f"The outcome's reference level was {reference}.",
         modelled=[Paragraph(f"The levels of {outcome_title(design)} were {levels_counted(fit)}. {reading}")],
         goodness=blocks,
+        diagnostics=influence_figure(regression),
     )
 
 

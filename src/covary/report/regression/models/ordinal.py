@@ -9,6 +9,7 @@ from covary.document.blocks import Figure, Paragraph, Row, Table
 from covary.document.charts import Chart
 from covary.document.values import Number, interval_name
 from covary.models.ordinal import OrdinalFit
+from covary.report.regression.diagnostics import influence_figure
 from covary.report.regression.models import Telling
 from covary.report.regression.models.logistic import WALD
 from covary.report.regression.models.multinomial import goodness, levels_counted
@@ -46,7 +47,8 @@ def tell(regression: Regression) -> Telling:
         goodness=blocks,
         effects=[_thresholds(fit, regression.confidence)],
         diagnostics=[
-            *constancy_blocks(regression, "Brant's test for each term", Figure("cuts", caption, charts))
+            *constancy_blocks(regression, "Brant's test for each term", Figure("cuts", caption, charts)),
+            *influence_figure(regression),
         ],
     )
 

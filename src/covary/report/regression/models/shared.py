@@ -67,10 +67,13 @@ def constancy_plots(
         y, low, high = np.exp(
             np.clip(estimates[:, place] + np.outer([0, -critical, critical], errors[:, place]), -30, 30)
         )
-        marks = [Guide(y=float(np.exp(np.clip(fit.estimate[place], -30, 30)))), Points(x, y, low, high)]
+        marks: list[Guide | Points] = [
+            Guide(y=float(np.exp(np.clip(fit.estimate[place], -30, 30)))),
+            Points(x, y, low, high),
+        ]
         title = column_title(fit.design, fit.coefficients[place].column)
         limits = (x[0] - 0.5, x[-1] + 0.5) if ticks else None
         plots.append(
             Plot(marks, x_label, capitalised(effect_name(fit).full), title, ticks, limits, log_y=True)
-        )  # type: ignore[arg-type]
+        )
     return plots
