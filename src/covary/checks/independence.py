@@ -1,6 +1,6 @@
 """Is each row's residual independent of its neighbours', and of those with the same ID?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -28,7 +28,9 @@ def check(subject: Subject) -> Finding | None:
     by_id, by_order = repeats.check(subject), _serial_order(subject)
     if by_id is None or by_order is None:
         return by_id or by_order
-    return by_order if subject.time and SEVERITY[by_order.status] >= SEVERITY[by_id.status] else by_id
+    if subject.time and SEVERITY[by_order.status] >= SEVERITY[by_id.status]:
+        return by_order
+    return replace(by_id, statistic=by_order.statistic)
 
 
 def _serial_order(subject: Subject) -> Finding | None:

@@ -22,10 +22,11 @@ NOTICEABLE, SERIOUS = 1.05, 1.1
 
 @dataclass(frozen=True, eq=False)
 class Repeats(Finding):
-    """`statistic` is the residuals' correlation within an ID, and `count` the number of IDs."""
+    """`count` is the number of IDs. A linear model's `statistic` stays Durbin and Watson's."""
 
     topic = "repeats"
 
+    correlation: float = 0  # of two residuals with the same ID
     column: str = ""
     command: tuple[str, ...] = ()  # the analysis as it was typed
 
@@ -42,7 +43,7 @@ def check(subject: Subject) -> Finding | None:
     findings = [
         _judged(subject, name, rows, codes, residuals, len(repeating)) for name, rows, codes in repeating
     ]
-    return max(findings, key=lambda finding: (SEVERITY[finding.status], finding.statistic))
+    return max(findings, key=lambda finding: (SEVERITY[finding.status], finding.correlation))
 
 
 def _repeating(subject: Subject) -> Iterator[tuple[str, Integers, Integers]]:
@@ -93,4 +94,6 @@ def _judged(
     status: Status = "pass"
     if inflation >= (NOTICEABLE if p_value < 0.05 else SERIOUS):
         status = "fail" if p_value < 0.05 else "warn"
-    return Repeats("independence", status, correlation, None, p_value, len(sizes), name, subject.command)
+    return Repeats(
+        "independence", status, None, None, p_value, len(sizes), correlation, name, subject.command
+    )

@@ -34,6 +34,8 @@ def clustered_model(base: Model, formula: Formula, request: Request) -> Model:
             "strata() already compares rows within their sets, and has no form with --cluster or ( | ). "
             "Keep one of them."
         )
+    if request.model == "quasi-binomial" and formula.random:
+        raise CovaryError("Quasi-binomial regression has no mixed form. Leave out --model, or use --cluster.")
     for name in {request.cluster, *formula.groups} & {variable.column for variable in formula.response}:
         raise CovaryError(
             f"'{name}' is the outcome, so it cannot also group the rows. Name the patient's ID."
@@ -58,7 +60,7 @@ def _population_averaged(base: Model, request: Request) -> Model:
 
         # The sandwich allows for overdispersion, so counts need no choice of model.
         plain = model_named("poisson") if base.name == "count" else base
-        return gee_model(plain, request.correlation != "independence")
+        return gee_model(plain, request.correlation)
     if request.correlation == "exchangeable":
         raise CovaryError(
             f"--correlation exchangeable does not apply to {base.title}, where --cluster keeps the ordinary "

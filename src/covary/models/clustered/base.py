@@ -19,8 +19,9 @@ def independent_fit(base: Model, design: Design) -> Fit:
     if fit.model.name == "firth":
         from covary.models.separation import separating_terms
 
+        names = listed(term.name for term in separating_terms(design)) or "the predictors"
         raise CovaryError(
-            f"The outcome is separated by {listed(separating_terms(design)) or 'the predictors'}: for some "
+            f"The outcome is separated by {names}: for some "
             "values it always or never occurs, so the odds ratio is infinite, and Firth's remedy has no form "
             "for clustered rows. Merge rare levels, or leave that predictor out."
         )

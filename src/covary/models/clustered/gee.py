@@ -13,6 +13,7 @@ from covary.formula.design import Block, Design
 from covary.formula.outcome import OutcomeKind
 from covary.formula.terms import Variable
 from covary.models.clustered.base import clustered_traits, independent_fit
+from covary.models.clustered.levels import is_constant_within
 from covary.models.clustered.mixed import observed
 from covary.models.clustered.sandwich import Clusters, SandwichFit, clusters_of, sandwich_of
 from covary.models.fit import Fit
@@ -109,14 +110,10 @@ def _correlation(found: Standardised, sizes: Floats) -> float:
     return float(np.clip(estimate, LARGEST_CORRELATION * (1 - LARGEST_ADVANTAGE) / room, LARGEST_CORRELATION))
 
 
-def _fit(model: Model, base: Model, is_exchangeable: bool, design: Design) -> GeeFit:
-    clusters = clusters_of(design)
-    independent = independent_fit(base, design)
-    assert isinstance(independent, RowwiseFit)
-    if isinstance(independent, LinearFit) and independent.is_exact:
-        raise CovaryError(
-            "The predictors reproduce the outcome exactly. Leave out any that it is computed from."
-        )
+def _solved(
+    model: Model, independent: RowwiseFit, clusters: Clusters, is_exchangeable: bool
+) -> GeeFit | None:
+    design = independent.design
     parameters, sizes, correlation = independent.slopes, clusters.sums(design.weights), 0.0
     for count in range(MOST_STEPS):
         found = _standardised(independent, parameters, clusters)
@@ -154,16 +151,40 @@ def _fit(model: Model, base: Model, is_exchangeable: bool, design: Design) -> Ge
             cluster_scores=scores / dispersion,
             correlation=correlation if is_exchangeable else None,
         )
-    raise CovaryError(
-        "The estimating equations have no stable solution with an exchangeable correlation. Add "
-        "--correlation independence, whose errors allow for the clustering too."
-    )
+    return None
 
 
-def gee_model(base: Model, is_exchangeable: bool) -> Model:
+def gee_model(base: Model, correlation: str | None) -> Model:
+    """With no `correlation` asked for it is exchangeable, unless that has no sound solution."""
+
     def fit(design: Design, related: Fit | None) -> Fit:
-        return _fit(model, base, is_exchangeable, design)
+        clusters, independent = clusters_of(design), independent_fit(base, design)
+        assert isinstance(independent, RowwiseFit)
+        if isinstance(independent, LinearFit) and independent.is_exact:
+            raise CovaryError(
+                "The predictors reproduce the outcome exactly. Leave out any that it is computed from."
+            )
+        for kind in [correlation] if correlation else ["exchangeable", "independence"]:
+            is_exchangeable = kind == "exchangeable"
+            if is_exchangeable and _is_degenerate(design, clusters):
+                continue
+            if solved := _solved(gee_model(base, kind), independent, clusters, is_exchangeable):
+                return solved
+        raise CovaryError(
+            "The estimating equations have no sound solution with an exchangeable correlation. Use "
+            "--correlation independence, whose errors allow for the clustering too."
+        )
 
     title = f"population-averaged {base.title} (GEE)"
-    model = replace(base, name=f"{base.name}-gee", title=title, traits=clustered_traits(base), fit=fit)
-    return model
+    return replace(base, name=f"{base.name}-gee", title=title, traits=clustered_traits(base), fit=fit)
+
+
+def _is_degenerate(design: Design, clusters: Clusters) -> bool:
+    """A patient's own outcome has a correlation of one, which forces within-patient effects to zero."""
+
+    def is_shared(values: Array) -> bool:
+        return all(is_constant_within(row, clusters.codes, clusters.count) for row in np.atleast_2d(values))
+
+    return is_shared(observed(design)) and not all(
+        is_shared(design.values[v]) for v in design.formula.variables
+    )

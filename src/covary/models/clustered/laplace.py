@@ -12,7 +12,7 @@ from covary.models.clustered.system import Factor, Products, Structure
 from covary.numeric.arrays import Floats
 
 MOST_STEPS = 100
-SETTLED = 1e-9
+SETTLED, ROUNDING = 1e-10, 1e-14
 LONGEST_STEP = 5  # in a row's linear predictor
 DIFFERENCE = 1e-4
 # The first search uses a cheap stand-in for the information, and is cut short where that steers badly.
@@ -60,10 +60,13 @@ class Laplace:
             products = structure.products(information)
             factor = products.factor(theta)
             step = factor.solve(structure.sums(scores + information * random)) - u
-            if np.abs(step).max() < SETTLED * (1 + np.sqrt(information.max())):
-                value -= factor.log_determinant / 2
-                return Mode(parameters, u, fixed + random, scores, information, products, factor, value)
             moved = structure.spread(theta, step)
+            if max(np.abs(moved).max(), np.abs(step).max() / 1e3) < SETTLED + ROUNDING * information.max():
+                # Where counts are large, even so short a step changes the scores.
+                scores, value = scores - information * moved, value - factor.log_determinant / 2
+                return Mode(
+                    parameters, u + step, fixed + random, scores, information, products, factor, value
+                )
             for share in LONGEST_STEP / max(np.abs(moved).max(), LONGEST_STEP) / 2 ** np.arange(20):
                 values, scores, information = self._derivatives(fixed + random + share * moved)
                 if values.sum() - np.sum((u + share * step) ** 2) / 2 >= value - 1e-12 * (abs(value) + 1):

@@ -15,8 +15,9 @@ from covary.models.count import LARGER, MUCH_LARGER
 from covary.models.fit import Fit
 from covary.numeric.arrays import Floats
 
-# The negative binomial's theta is sought from here up to this many times the largest count.
+# The negative binomial's theta is sought from here up to this many times the mean count.
 SMALLEST_SIZE, LARGEST_SIZE = 0.005, 1e3
+NO_SIGN = 0.3  # Above this p-value for overdispersion, the search for theta is spared.
 
 
 def _beyond_poisson(laplace: Laplace, plain: Marginal, start: Floats) -> GeneralisedMixedFit:
@@ -36,8 +37,8 @@ def _beyond_poisson(laplace: Laplace, plain: Marginal, start: Floats) -> General
             best = trial, marginal
         return -marginal.value
 
-    bounds = np.log([SMALLEST_SIZE, LARGEST_SIZE * laplace.design.outcome.values.max()])
-    minimize_scalar(loss, bounds=bounds, options={"xatol": 1e-4})
+    bounds = np.log([SMALLEST_SIZE, LARGEST_SIZE * max(laplace.design.outcome.values.mean(), 1)])
+    minimize_scalar(loss, bounds=bounds, options={"xatol": 1e-3})
     return replace(fit_at(NEGBIN, *best), has_size=True)
 
 
@@ -49,10 +50,12 @@ def fit_negbin(design: Design, related: Fit | None) -> GeneralisedMixedFit:
 def fit_count(design: Design, related: Fit | None) -> GeneralisedMixedFit:
     laplace, start = prepared(poisson.MODEL, design, related)
     marginal = maximised(laplace, start)
-    wider = _beyond_poisson(laplace, marginal, start)
     if not marginal.summit.is_reached:
-        return wider
+        return _beyond_poisson(laplace, marginal, start)
     plain = fit_at(POISSON, laplace, marginal)
+    if plain.dispersion is None or plain.dispersion.p_value > NO_SIGN:
+        return plain
+    wider = _beyond_poisson(laplace, marginal, start)
     p_value = float(special.ndtr(-math.sqrt(max(2 * (wider.log_likelihood - plain.log_likelihood), 0))))
     growth = np.sqrt(wider.covariance.diagonal() / plain.covariance.diagonal()).max()
     return wider if growth > (LARGER if p_value < 0.05 else MUCH_LARGER) else plain

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -20,6 +21,12 @@ ACCURATE = 1e-3
 CELLS = 1 << 17  # rows by points, in one block
 
 
+@cache
+def _rule(n_points: int) -> tuple[Floats, Floats]:
+    nodes, weights = hermegauss(n_points)
+    return nodes, np.log(weights / np.sqrt(2 * np.pi)) + nodes**2 / 2
+
+
 @dataclass(frozen=True, eq=False)
 class Integral:
     design: Design  # with each cluster's rows together
@@ -28,8 +35,7 @@ class Integral:
 
     def evaluate(self, parameters: Floats, n_points: int) -> Point:
         """For the coefficients and, last, the intercepts' SD."""
-        nodes, weights = hermegauss(n_points)
-        log_weights = np.log(weights / np.sqrt(2 * np.pi)) + nodes**2 / 2
+        nodes, log_weights = _rule(n_points)
 
         def of_clusters(clusters: Sequence[int]) -> tuple[float, Floats, Floats]:
             with np.errstate(all="ignore"):  # A step that overflows is rejected by its value.

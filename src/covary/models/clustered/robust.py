@@ -38,7 +38,15 @@ def _information_rows(fit: Fit, scores: Floats, clusters: Clusters) -> tuple[Flo
     """Vectors whose products give each cluster's share of the information."""
     design = fit.design
     roots = 1 if design.weights is None else np.sqrt(design.weights)
-    if not isinstance(fit, LevelsFit) or design.n > MANY_ROWS:
+    if not isinstance(fit, LevelsFit):
+        # A row informs a Cox model by its expected events, and its distance from its stratum's mean.
+        x, expected = design.matrix()[1:], fit.row_values()["fitted"] * roots**2
+        strata = np.zeros(design.n_rows, np.intp) if design.strata is None else design.strata
+        totals = np.maximum(np.bincount(strata, expected), 1e-300)
+        for column in x:
+            column -= (np.bincount(strata, column * expected) / totals)[strata]
+        return x * np.sqrt(np.maximum(expected, 0)), clusters
+    if design.n > MANY_ROWS:
         return scores / roots, clusters
     chances, gradients = fit.level_probabilities(design.matrix(), design.offset)
     rows = gradients * (roots / np.sqrt(np.maximum(chances, 1e-300)))[:, None]

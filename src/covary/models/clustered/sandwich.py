@@ -37,7 +37,8 @@ class Clusters:
 
     def totals(self, columns: Floats, times: Floats | None = None) -> Floats:
         """Columns by clusters, from columns by rows."""
-        return np.array([self.sums(column if times is None else column * times) for column in columns])
+        totals = [self.sums(column if times is None else column * times) for column in columns]
+        return np.array(totals).reshape(len(columns), self.count)
 
 
 def clusters_of(design: Design) -> Clusters:
@@ -73,8 +74,10 @@ class Sandwich:
 
     def df(self, contrasts: Floats) -> Floats:
         """Those of the sandwich's variance, were the working model true."""
+        if not contrasts.size:
+            return np.full(len(contrasts), self.most_df)
         parts = spans(len(contrasts), self.shares.size)
-        return np.concatenate([np.zeros(0), *(self._df(contrasts[rows] @ self.to_basis.T) for rows in parts)])
+        return np.concatenate([self._df(contrasts[rows] @ self.to_basis.T) for rows in parts])
 
     def _df(self, w: Floats) -> Floats:
         w = w / np.maximum(np.linalg.norm(w, axis=1, keepdims=True), 1e-300)
@@ -139,7 +142,7 @@ def _shares(rows: Floats, codes: Integers, chosen: Integers) -> Floats:
     chosen = chosen[np.argsort(codes[chosen], kind="stable")]
     ends = np.flatnonzero(np.diff(codes[chosen], append=-1)) + 1
     shares = [own.T @ own for own in np.split(rows.T[chosen], ends)[:-1]]
-    return np.array(shares).reshape(-1, len(rows), len(rows))
+    return np.array(shares).reshape(len(shares), len(rows), len(rows))
 
 
 def _by_series(rows: Floats, scores: Floats, clusters: Clusters, largest: float) -> Floats:

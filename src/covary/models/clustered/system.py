@@ -139,13 +139,14 @@ class Products:
             reducer = np.einsum("ikg,jk->ijg", inverse, root)
             if border is not None:
                 border = _sparse_blocks(reducer) @ border
-                rest = rest - _gram(border, may_be_dense=level is structure.nested[-1])
+                rest = rest - _gram(border, is_last=level is structure.nested[-1])
             stages.append(Stage(inverse, reducer, border))
         if not structure.crossed:
             return Factor(structure, roots, stages, None, None, log_determinant)
         scale = _crossed_root(structure.crossed, roots[len(stages) :])
-        dense = scale.T @ (scale.T @ (rest if isinstance(rest, np.ndarray) else rest.toarray())).T
-        lower = linalg.cholesky(dense + np.eye(len(dense)))
+        dense = scale.T @ (scale.T @ rest).T
+        dense[np.diag_indices(len(dense))] += 1
+        lower = linalg.cholesky(dense)
         if lower is None:
             return Factor(structure, roots, stages, np.eye(len(dense)), scale, np.nan)
         log_determinant += 2 * np.log(lower.diagonal()).sum()
@@ -252,11 +253,13 @@ def _sparse_blocks(blocks: Floats) -> Sparse:
     return sparse.csr_array((blocks.transpose(0, 2, 1).ravel(), columns, starts), (width * n, width * n))
 
 
-def _gram(border: Sparse, may_be_dense: bool) -> Sparse | Floats:
-    if may_be_dense and border.nnz > DENSE_SHARE * border.shape[0] * border.shape[1]:
+def _gram(border: Sparse, is_last: bool) -> Sparse | Floats:
+    """After the last nested level, what remains is dense."""
+    if is_last and border.nnz > DENSE_SHARE * border.shape[0] * border.shape[1]:
         dense = border.toarray()
         return dense.T @ dense
-    return border.T.tocsr() @ border
+    gram = border.T.tocsr() @ border
+    return gram.toarray() if is_last else gram
 
 
 def _crossed_root(levels: Sequence[Level], roots: Sequence[Floats]) -> Sparse:

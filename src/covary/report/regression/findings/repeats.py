@@ -15,9 +15,11 @@ _REPLACED = {"--se", "--time", ("--model", "firth"), ("--model", "quasi-binomial
 def word(finding: Repeats, fit: Fit) -> tuple[str, str]:
     number = (
         f"{counted(fit.design.n_rows, 'row')} share {counted(finding.count or 0, 'value')} of "
-        f"{finding.column}, and the residuals within one correlate at {Number(finding.statistic, 2)} "
+        f"{finding.column}, and the residuals within one correlate at {Number(finding.correlation, 2)} "
         f"({p_stated(finding)})."
     )
+    if finding.statistic is not None:
+        number = f"Durbin-Watson = {Number(finding.statistic, 2)}. {number}"
     if finding.status == "pass":
         return TITLE, (
             f"{number} That is too little to make the intervals too narrow, but if the rows do share "
@@ -35,7 +37,9 @@ def word(finding: Repeats, fit: Fit) -> tuple[str, str]:
 
 def _remedy(finding: Repeats) -> str:
     if not finding.command:
-        return f"Run it again with cluster={finding.column!r}."
+        return (
+            f"Run it again with --cluster {argument(finding.column)} (in Python, cluster={finding.column!r})."
+        )
     words: list[str] = []
     for one in finding.command:
         if words and {words[-1], (words[-1], one)} & _REPLACED:

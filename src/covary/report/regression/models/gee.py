@@ -16,7 +16,12 @@ def tell(regression: Regression) -> Telling:
     assert isinstance(fit, GeeFit)
     design, group = fit.design, regression.cases.columns[fit.clusters.name].title
     working = "an independence" if fit.correlation is None else "an exchangeable"
-    parts = []
+    parts, why = [], ""
+    if fit.correlation is None and regression.request.correlation is None:
+        why = (
+            " An exchangeable one had no sound solution, as happens when the outcome hardly varies within "
+            "clusters."
+        )
     if fit.correlation is not None:
         parts.append(
             f"The residuals of two rows with the same {group} correlated at {Number(fit.correlation, 2)}."
@@ -26,17 +31,18 @@ def tell(regression: Regression) -> Telling:
         parts.append(f"The model accounted for {share} of the variance in {outcome_title(design)}.")
     if design.term_columns and design.outcome.kind is OutcomeKind.BINARY:
         parts.append(f"The area under the ROC curve was {Number(regression.statistics['auc'], 2)}.")
+    method = (
+        f"The generalised estimating equations (GEE) had {working} working correlation within each "
+        f"{group}.{why}"
+    )
     summary = " ".join(parts)
     goodness: list[Block] = [Paragraph(summary)] if summary else []
     figures = diagnostics.binned_figures if fit.is_ratio else diagnostics.residual_figures
     return Telling(
         inference=sandwich_inference(regression, fit),
         fit_summary=summary,
-        method=(
-            f"The generalised estimating equations (GEE) had {working} working correlation within each "
-            f"{group}."
-        ),
-        modelled=averaged_blocks(regression, fit),
+        method=method,
+        modelled=[*averaged_blocks(regression, fit), Paragraph(method, "note")],
         goodness=goodness,
         # GEE does not assume normal residuals.
         diagnostics=figures(regression, fit.fitted, fit.residuals)[:1],

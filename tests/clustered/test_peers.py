@@ -1,0 +1,52 @@
+"""Agreement with R, whose results r/peers.R stored."""
+
+import json
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_allclose
+
+import covary
+
+FOLDER = Path(__file__).with_name("r")
+PEERS = json.loads((FOLDER / "peers.json").read_text())
+
+
+def cases(group):
+    names = [" ".join([case["formula"], *case["options"].values()]) for case in PEERS[group]]
+    return pytest.mark.parametrize("case", PEERS[group], ids=names)
+
+
+def fitted(case):
+    return covary.regress(FOLDER / "visits.csv", case["formula"], **case["options"])
+
+
+@cases("linear")
+def test_linear_mixed_models_agree_with_lmertest(case):
+    result = fitted(case)
+    for name in ("estimate", "std_error", "df"):
+        assert_allclose(result.coefficients[name], case[name], rtol=2e-4)
+    assert_allclose(result.random["sd"].sort(), case["sd"], atol=1e-4)
+    assert result.fit["log_likelihood"] == pytest.approx(case["log_likelihood"], abs=1e-5)
+    assert result.terms.filter(term="arm")["df_residual"][0] == pytest.approx(case["arm_df"], rel=1e-3)
+
+
+@cases("generalised")
+def test_generalised_mixed_models_agree_with_glmer_and_glmmtmb(case):
+    result = fitted(case)
+    assert_allclose(result.coefficients["estimate"], case["estimate"], atol=2e-4)
+    # glmmTMB allows for the uncertainty of the negative binomial's theta, and covary takes it as known.
+    assert_allclose(
+        result.coefficients["std_error"], case["std_error"], rtol=1e-2 if "theta" in result.fit else 1e-3
+    )
+    assert_allclose(result.random["sd"].sort(), case["sd"], atol=1e-3)
+    if "log_likelihood" in case:
+        assert result.fit["log_likelihood"] == pytest.approx(case["log_likelihood"], abs=1e-4)
+
+
+@cases("averaged")
+def test_population_averaged_models_agree_but_for_the_small_sample_correction(case):
+    result = fitted(case)
+    assert_allclose(result.coefficients["estimate"], case["estimate"], rtol=1e-5)
+    growth = result.coefficients["std_error"].to_numpy() / case["std_error"]
+    assert ((growth > 1) & (growth < 1.07)).all()

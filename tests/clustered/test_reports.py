@@ -1,0 +1,94 @@
+"""The checks of clustered models, and what their reports say."""
+
+import shlex
+
+import polars as pl
+import pytest
+
+import covary
+from clustered.simulated import check_of, ten_patients, visits
+
+
+def words(result):
+    return " ".join(str(result).split())
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [
+        ("y ~ x", {}),
+        ("event ~ x", {}),
+        ("count ~ x", {"model": "count"}),
+        ("grade ~ x", {"model": "ordinal"}),
+        ("grade ~ x", {"model": "multinomial"}),
+        ("surv(days, event) ~ x", {}),
+    ],
+)
+def test_every_ordinary_model_notices_a_repeating_id(formula, options):
+    related, unrelated = (visits(patients=80, sd=sd) for sd in (2, 0))
+    assert check_of(covary.regress(related, formula, **options), "independence")["status"] == "fail"
+    assert check_of(covary.regress(unrelated, formula, **options), "independence")["status"] != "fail"
+
+
+def test_the_failed_check_gives_a_command_that_keeps_the_other_options(tmp_path):
+    path = tmp_path / "two eyes.csv"
+    ten_patients().rename({"id": "patient id"}).write_csv(path)
+    message = check_of(covary.regress(path, "y ~ x", se="model", where="y > 0"), "independence")["message"]
+    expected = ["covary", "regress", str(path), "y ~ x", "--where", "y > 0", "--cluster", "patient id"]
+    assert shlex.split(message.split("Run instead: ")[1]) == expected
+
+
+def test_an_unreadable_or_unique_id_is_no_obstacle():
+    data = visits().with_columns(id=pl.int_range(pl.len()), mrn=pl.concat_list("x", "y"))
+    assert check_of(covary.regress(data, "y ~ x"), "independence")["status"] == "not-applicable"
+
+
+def test_independent_rows_seldom_fail():
+    statuses = [
+        check_of(covary.regress(visits(seed, 16, 2, sd=0), "y ~ x"), "independence")["status"]
+        for seed in range(100)
+    ]
+    assert statuses.count("fail") <= 5
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "outcome"),
+    [
+        ("linearity", "fail", pl.col("y") + pl.col("x") ** 2),
+        ("normality", "fail", (pl.col("y") + 3 * (pl.col("time") % 1)).exp()),
+        ("constant_variance", "fail", pl.col("y") * (pl.col("x") / 2).exp()),
+        ("random_effects", "warn", pl.col("y") + 12 * (pl.col("id") % 10 == 0)),
+        ("influence", "warn", pl.col("y") + 30 * pl.col("x") * (pl.col("id") == 7)),
+    ],
+)
+def test_each_check_of_a_mixed_model_finds_its_fault(name, status, outcome):
+    data, formula = visits(2, patients=60, each=5), "y ~ x + (1 | id)"
+    assert check_of(covary.regress(data, formula), name)["status"] == "pass"
+    assert check_of(covary.regress(data.with_columns(y=outcome), formula), name)["status"] == status
+
+
+def test_nested_units_are_counted_within_their_groups():
+    data = visits(each=3).with_columns(bed=pl.col("id") // 5)
+    assert "90 rows from 5 values of ward and 30 values of bed within ward" in words(
+        covary.regress(data, "y ~ x + (1 | ward / bed)")
+    )
+    assert "5 values of ward and 6 values of bed" in words(
+        covary.regress(data, "y ~ x + (1 | ward) + (1 | bed)")
+    )
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "phrases"),
+    [
+        ("y ~ time + (time | id)", {}, ["REML", "Satterthwaite", "intraclass correlation", "conditional R²"]),
+        ("event ~ x + (1 | id)", {}, ["within-cluster", "adaptive Gauss-Hermite", "small-sample"]),
+        ("event ~ x + (1 | ward / id)", {}, ["Laplace"]),
+        ("event ~ x", {"cluster": "id"}, ["population-averaged", "exchangeable", "Kauermann"]),
+        ("surv(days, event) ~ x", {"cluster": "id"}, ["cluster-robust", "population-averaged"]),
+        ("grade ~ x", {"cluster": "id", "model": "ordinal"}, ["cluster-robust"]),
+    ],
+)
+def test_the_manuscript_names_the_method(formula, options, phrases):
+    document = covary.regress(visits(), formula, **options).document
+    text = " ".join([*document.methods, *document.results])
+    assert [phrase for phrase in [*phrases, "30 values of id"] if phrase not in text] == []
