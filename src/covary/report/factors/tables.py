@@ -43,7 +43,9 @@ def loadings_table(structure: Structure) -> Table:
     )
     note = f"{meaning} Communality is the share of its variance that the {noun(structure)}s explain."
     header = ["Variable", *headings(structure), "Communality"]
-    return Table(_kind(structure), header, rows, [note], paper=True, cited_in=0)
+    return Table(
+        f"{_kind(structure)} (n = {structure.items.n:,})", header, rows, [note], paper=True, cited_in=0
+    )
 
 
 def scales_table(structure: Structure) -> Table:

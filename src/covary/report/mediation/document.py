@@ -65,6 +65,10 @@ def _cautions(analysis: Mediation) -> list[Block]:
     return blocks
 
 
+def _outcome_and_size(study: Study) -> str:
+    return f"{study.outcome.column.title} (n = {study.cases.n_rows:,})"
+
+
 def _effects_table(analysis: Mediation) -> Table:
     study = analysis.study
     direct, indirect, total = (words.shown(study, found) for found in analysis.effects.values())
@@ -74,7 +78,7 @@ def _effects_table(analysis: Mediation) -> Table:
             rows.append(Row([f"through {mediator.column.title}", words.shown(study, found)], indent=True))
     heading = "Risk difference, percentage points" if study.outcome.is_yes_no else "Difference"
     return Table(
-        f"Direct, indirect and total effects of {words.contrast(study)}",
+        f"Direct, indirect and total effects of {words.contrast(study)} on {_outcome_and_size(study)}",
         ["Effect", f"{heading} ({interval_name(analysis.settings.confidence)})"],
         [*rows, Row(["Total", total], strong=True)],
         [
@@ -139,7 +143,10 @@ def _diagram(analysis: Mediation) -> Figure:
         for step in steps
         if step.path in ("a", "b", "c'")
     ]
-    caption = f"Mediation model, with regression coefficients{words.adjustment(study)}"
+    caption = (
+        f"Mediation model for {exposure.title} and {_outcome_and_size(study)}. Regression coefficients"
+        f"{words.adjustment(study)}: a, exposure to mediator; b, mediator to outcome; c', direct path"
+    )
     if any(step.explained.is_yes_no for step in steps):
         caption += ". Those that point at a yes/no variable are log odds"
     if study.interaction:

@@ -32,7 +32,7 @@ def paths_table(analysis: PathAnalysis) -> Table:
         ]
     level = interval_name(analysis.settings.confidence)
     return Table(
-        "Path coefficients",
+        f"Path coefficients (n = {analysis.n:,})",
         ["Outcome and its predictors", f"Coefficient ({level})", "SE", "Standardised", "p", "R²"],
         rows,
         [
@@ -79,7 +79,7 @@ def effects_table(analysis: PathAnalysis) -> Table:
             rows.append(Row([title_of(pair.source), *cells], indent=True))
     level = interval_name(analysis.settings.confidence)
     return Table(
-        "Direct, indirect and total effects",
+        f"Direct, indirect and total effects in the path model (n = {analysis.n:,})",
         ["Outcome and its sources", *(f"{kind.capitalize()} ({level})" for kind in kinds)],
         rows,
         [
@@ -124,7 +124,7 @@ def path_diagram(analysis: PathAnalysis) -> Figure:
         for two_way, parameters in ((False, analysis.paths), (True, analysis.covariances))
         for one in parameters
     ]
-    caption = "Path diagram with standardised coefficients"
+    caption = f"Path diagram with standardised coefficients (n = {analysis.n:,})"
     if analysis.covariances:
         caption += ". Two-headed arrows are residual correlations"
     if any(arrow.dashed for arrow in arrows):
