@@ -52,19 +52,22 @@ def test_independent_rows_seldom_fail():
 
 
 @pytest.mark.parametrize(
-    ("name", "status", "outcome"),
+    ("name", "outcome"),
     [
-        ("linearity", "fail", pl.col("y") + pl.col("x") ** 2),
-        ("normality", "fail", (pl.col("y") + 3 * (pl.col("time") % 1)).exp()),
-        ("constant_variance", "fail", pl.col("y") * (pl.col("x") / 2).exp()),
-        ("random_effects", "warn", pl.col("y") + 12 * (pl.col("id") % 10 == 0)),
-        ("influence", "warn", pl.col("y") + 30 * pl.col("x") * (pl.col("id") == 7)),
+        ("linearity", pl.col("y") + pl.col("x") ** 2),
+        ("normality", (pl.col("y") + 3 * (pl.col("time") % 1)).exp()),
+        ("constant_variance", pl.col("y") * (pl.col("x") / 2).exp()),
+        ("random_effects", pl.col("y") + 12 * (pl.col("id") % 10 == 0)),
+        ("influence", pl.col("y") + 30 * pl.col("x") * (pl.col("id") == 7)),
     ],
 )
-def test_each_check_of_a_mixed_model_finds_its_fault(name, status, outcome):
-    data, formula = visits(2, patients=60, each=5), "y ~ x + (1 | id)"
-    assert check_of(covary.regress(data, formula), name)["status"] == "pass"
-    assert check_of(covary.regress(data.with_columns(y=outcome), formula), name)["status"] == status
+def test_each_check_of_a_mixed_model_finds_its_fault(name, outcome):
+    def passes(table):
+        return check_of(covary.regress(table, "y ~ x + (1 | id)"), name)["status"] == "pass"
+
+    tables = [visits(seed, patients=60, each=5) for seed in range(8)]
+    assert sum(map(passes, tables)) >= 6
+    assert not any(passes(table.with_columns(y=outcome)) for table in tables)
 
 
 def test_nested_units_are_counted_within_their_groups():

@@ -194,6 +194,7 @@ def _effect_figure(regression: Regression, fit: MixedFit) -> list[Block]:
             for column, effects in zip(level.columns, fit.predicted_effects(level)[0], strict=True)
         ]
 
-    steps = ". With few events in each cluster, steps are to be expected" if fit.is_ratio else ""
-    caption = f"Each cluster's predicted effect. Normal effects lie on the diagonal{steps}"
-    return [Figure("random-effects", caption, charts)] if components else []
+    # Where the check cannot judge, as with two yes/no rows each, the plot shows steps that mean nothing.
+    is_judged = any(f.name == "random_effects" and f.status != "not-applicable" for f in regression.findings)
+    caption = "Each cluster's predicted effect. Normal effects lie on the diagonal"
+    return [Figure("random-effects", caption, charts)] if is_judged else []
