@@ -35,10 +35,7 @@ def test_linear_mixed_models_agree_with_lmertest(case):
 def test_generalised_mixed_models_agree_with_glmer_and_glmmtmb(case):
     result = fitted(case)
     assert_allclose(result.coefficients["estimate"], case["estimate"], atol=2e-4)
-    # glmmTMB allows for the uncertainty of the negative binomial's theta, and covary takes it as known.
-    assert_allclose(
-        result.coefficients["std_error"], case["std_error"], rtol=1e-2 if "theta" in result.fit else 1e-3
-    )
+    assert_allclose(result.coefficients["std_error"], case["std_error"], rtol=1e-3)
     assert_allclose(result.random["sd"].sort(), case["sd"], atol=1e-3)
     if "log_likelihood" in case:
         assert result.fit["log_likelihood"] == pytest.approx(case["log_likelihood"], abs=1e-4)

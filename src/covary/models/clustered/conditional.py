@@ -1,17 +1,22 @@
 """How an outcome is distributed once its random effects are known."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from covary.formula.design import Design
 from covary.formula.outcome import Outcome, OutcomeKind
-from covary.models.clustered.search import Summit
+from covary.models.clustered.mixed import ZERO
+from covary.models.clustered.search import DIFFERENCE, Point, Summit
 from covary.models.glm import Family
 from covary.models.logistic import BINOMIAL
 from covary.models.negbin import negbin_family
 from covary.models.poisson import POISSON
+from covary.numeric import weighted
 from covary.numeric.arrays import Floats
 
 # On the scale of log odds or log rates, a random SD this large is as good as infinite.
@@ -42,8 +47,43 @@ class Conditional:
 
 
 class Marginal(NamedTuple):
-    """The maximum of the likelihood over the coefficients and then theta, less the family's constant."""
+    """The maximum of the likelihood over the coefficients, theta and any extra spread, in that order."""
 
     summit: Summit
     value: float
     n_points: int  # of the quadrature; one is Laplace's approximation
+
+
+Evaluator = Callable[[Conditional, Floats], Point]
+
+
+def with_spread(design: Design, spread: float) -> Conditional:
+    """A negative binomial. A spread of zero is the Poisson, and its unit suits counts of any size."""
+    excess = math.sinh(spread) ** 2 / (1 + weighted.mean(design.outcome.values, design.weights))
+    return Conditional(OutcomeKind.COUNT, 1 / excess if abs(spread) > ZERO else np.inf)
+
+
+def evaluated(
+    design: Design, evaluate: Evaluator, beside: Evaluator, has_spread: bool, parameters: Floats
+) -> Point:
+    """With the family's constant, and with any last parameter for spread differenced by way of `beside`."""
+
+    def at(method: Evaluator, shift: float) -> Point:
+        conditional = (
+            with_spread(design, parameters[-1] + shift) if has_spread else Conditional(design.outcome.kind)
+        )
+        value, derivatives = method(conditional, parameters[: len(parameters) - has_spread])
+        return value + conditional.family.constant(design), derivatives
+
+    value, derivatives = at(evaluate, 0)
+
+    def extended() -> tuple[Floats, Floats]:
+        gradient, information = derivatives()
+        (high, above), (low, below) = at(beside, DIFFERENCE), at(beside, -DIFFERENCE)
+        information = np.pad(information, (0, 1), constant_values=np.nan)
+        if np.isfinite(high + low):
+            information[-1, :-1] = information[:-1, -1] = (below()[0] - above()[0]) / (2 * DIFFERENCE)
+            information[-1, -1] = (2 * value - high - low) / DIFFERENCE**2
+        return np.append(gradient, (high - low) / (2 * DIFFERENCE)), information
+
+    return value, extended if has_spread else derivatives

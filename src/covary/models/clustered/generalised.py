@@ -13,7 +13,7 @@ from covary.formula.design import Design
 from covary.formula.outcome import OutcomeKind
 from covary.models import logistic, poisson
 from covary.models.clustered.base import clustered_traits, independent_fit
-from covary.models.clustered.conditional import Conditional, Marginal
+from covary.models.clustered.conditional import Conditional, Marginal, with_spread
 from covary.models.clustered.laplace import Laplace, Mode, by_laplace
 from covary.models.clustered.levels import is_constant_within, levels_of
 from covary.models.clustered.mixed import MixedFit, Uncertainty, refuse_saturated, snapped, starting_theta
@@ -61,7 +61,7 @@ class GeneralisedMixedFit(MixedFit):
 
     @cached_property
     def mode(self) -> Mode:
-        mode = Laplace(self.design, self.structure, self.conditional).mode(
+        mode = Laplace(self.design, self.design.matrix(), self.structure, self.conditional).mode(
             np.append(self.parameters, self.theta)
         )
         if mode is None:
@@ -106,26 +106,31 @@ class GeneralisedMixedFit(MixedFit):
 
 
 def maximised(laplace: Laplace, start: Floats) -> Marginal:
-    design, levels = laplace.design, laplace.structure.levels
-    scales = _scales(laplace)
+    """A `start` with one entry after theta asks for a negative binomial."""
+    levels, scales = laplace.structure.levels, _scales(laplace, start)
+    has_spread = len(start) > len(laplace.x) + len(laplace.structure.unit_theta)
     if len(levels) == 1 and levels[0].is_intercept:
-        marginal = by_quadrature(design, levels[0], laplace.conditional, start, scales)
-    else:
-        marginal = by_laplace(laplace, start, scales)
-    return marginal._replace(value=marginal.value + laplace.conditional.family.constant(design))
+        return by_quadrature(laplace.design, levels[0], start, scales, has_spread)
+    return by_laplace(laplace, start, scales, has_spread)
 
 
-def _scales(laplace: Laplace) -> Floats:
-    """Each coefficient's root mean square effect on the predictor, and then ones for theta."""
+def _scales(laplace: Laplace, parameters: Floats) -> Floats:
+    """Each coefficient's root mean square effect on the predictor, and then ones."""
     sizes = np.sqrt(np.einsum("ij,ij->i", laplace.x, laplace.x) / laplace.design.n_rows)
-    return np.append(sizes, np.ones_like(laplace.structure.unit_theta))
+    return np.append(sizes, np.ones(len(parameters) - len(sizes)))
 
 
 def fit_at(model: Model, laplace: Laplace, marginal: Marginal) -> GeneralisedMixedFit:
     (parameters, information, is_reached), width = marginal.summit, len(laplace.x)
+    theta = slice(width, width + len(laplace.structure.unit_theta))
     if not is_reached or linalg.cholesky(information[:width, :width]) is None:
-        raise _no_estimate(laplace, parameters[width:])
-    covariance = covariance_of(information, _scales(laplace))
+        raise _no_estimate(laplace, parameters[theta])
+    covariance, has_size = (
+        covariance_of(information, _scales(laplace, parameters)),
+        len(parameters) > theta.stop,
+    )
+    if has_size:
+        laplace = replace(laplace, conditional=with_spread(laplace.design, parameters[-1]))
     fit = GeneralisedMixedFit(
         model=model,
         design=laplace.design,
@@ -133,13 +138,14 @@ def fit_at(model: Model, laplace: Laplace, marginal: Marginal) -> GeneralisedMix
         parameter_covariance=covariance[:width, :width],
         log_likelihood=marginal.value,
         structure=laplace.structure,
-        theta=snapped(parameters[width:]),
+        theta=snapped(parameters[theta]),
         conditional=laplace.conditional,
         n_points=marginal.n_points,
+        has_size=has_size,
     )
     fewest = min(level.n_groups for level in laplace.structure.levels)
     return (
-        fit if fewest >= FEW_CLUSTERS else _for_few_clusters(fit, laplace, covariance[width:, width:], fewest)
+        fit if fewest >= FEW_CLUSTERS else _for_few_clusters(fit, laplace, covariance[theta, theta], fewest)
     )
 
 
@@ -191,7 +197,7 @@ def _no_estimate(laplace: Laplace, theta: Floats) -> CovaryError:
 def prepared(base: Model, design: Design, related: Fit | None) -> tuple[Laplace, Floats]:
     """The problem, and where its search starts."""
     structure = structure_of(levels_of(design))
-    laplace = Laplace(design, structure, Conditional(base.outcome))
+    laplace = Laplace(design, design.matrix(), structure, Conditional(base.outcome))
     refuse_saturated(design, structure.levels, laplace.x)
     return laplace, np.append(
         independent_fit(base, design).parameters, starting_theta(structure, design, related)

@@ -1,12 +1,12 @@
 """The likelihood of any random effects, by Laplace's approximation at their joint mode."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from covary.formula.design import Design
-from covary.models.clustered.conditional import LARGEST_SD, Conditional, Marginal
+from covary.models.clustered.conditional import LARGEST_SD, Conditional, Marginal, evaluated
 from covary.models.clustered.search import Point, climb
 from covary.models.clustered.system import Factor, Products, Structure
 from covary.numeric.arrays import Floats
@@ -36,12 +36,9 @@ class Mode:
 @dataclass(frozen=True, eq=False)
 class Laplace:
     design: Design
+    x: Floats  # its working columns
     structure: Structure
     conditional: Conditional
-
-    @cached_property
-    def x(self) -> Floats:
-        return self.design.matrix()
 
     def _derivatives(self, predictor: Floats) -> tuple[Floats, Floats, Floats]:
         with np.errstate(all="ignore"):  # A step that overflows is rejected by its value.
@@ -115,23 +112,29 @@ class Laplace:
         return information
 
 
-def by_laplace(laplace: Laplace, start: Floats, scales: Floats) -> Marginal:
+def by_laplace(laplace: Laplace, start: Floats, scales: Floats, has_spread: bool) -> Marginal:
     width, latest = len(laplace.x), None
 
-    def evaluate(parameters: Floats, first: int) -> Point:
-        mode = laplace.mode(parameters, latest)
+    def given(first: int, conditional: Conditional, parameters: Floats) -> Point:
+        own = replace(laplace, conditional=conditional)
+        mode = own.mode(parameters, latest)
 
         def derivatives() -> tuple[Floats, Floats]:
             nonlocal latest
             assert mode is not None
-            latest, gradient = mode.u, laplace.gradient(mode)
-            return gradient, laplace.information(mode, gradient, scales, first)
+            latest, gradient = mode.u, own.gradient(mode)
+            return gradient, own.information(mode, gradient, scales[: len(parameters)], first)
 
         return -np.inf if mode is None else mode.value, derivatives
+
+    def evaluate(first: int, parameters: Floats) -> Point:
+        return evaluated(
+            laplace.design, partial(given, first), partial(given, len(start)), has_spread, parameters
+        )
 
     def is_lost(parameters: Floats) -> bool:
         return not np.abs(parameters[width:]).max() < LARGEST_SD
 
-    near = climb(lambda parameters: evaluate(parameters, width), start, scales, is_lost, ROUGH_STEPS)
-    summit = climb(lambda parameters: evaluate(parameters, 0), near.parameters, scales, is_lost)
-    return Marginal(summit, evaluate(summit.parameters, 0)[0], 1)
+    near = climb(partial(evaluate, width), start, scales, is_lost, ROUGH_STEPS)
+    summit = climb(partial(evaluate, 0), near.parameters, scales, is_lost)
+    return Marginal(summit, evaluate(0, summit.parameters)[0], 1)

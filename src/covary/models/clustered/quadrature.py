@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -10,9 +10,9 @@ from numpy.polynomial.hermite_e import hermegauss
 
 from covary.execute.pool import sum_parallel
 from covary.formula.design import Design
-from covary.models.clustered.conditional import LARGEST_SD, Conditional, Marginal
+from covary.models.clustered.conditional import LARGEST_SD, Conditional, Marginal, evaluated
 from covary.models.clustered.levels import Level
-from covary.models.clustered.search import Point, climb
+from covary.models.clustered.search import Point, Summit, climb, covariance_of
 from covary.numeric.arrays import Floats, Integers
 
 POINTS = (11, 25, 61, 151, 301)
@@ -91,34 +91,31 @@ class Integral:
         return value, means.sum(axis=1), expected - deviations @ deviations.T
 
 
-def by_quadrature(
-    design: Design, level: Level, conditional: Conditional, start: Floats, scales: Floats
-) -> Marginal:
+def by_quadrature(design: Design, level: Level, start: Floats, scales: Floats, has_spread: bool) -> Marginal:
     """Points are added until the next number of them agrees."""
     if (np.diff(level.codes) < 0).any():
         design = design.take(np.argsort(level.codes, kind="stable"))
-    integral = Integral(design, np.append(0, np.cumsum(np.bincount(level.codes))), conditional)
+    bounds = np.append(0, np.cumsum(np.bincount(level.codes)))
+
+    def evaluate(n_points: int, parameters: Floats) -> Point:
+        def given(conditional: Conditional, own: Floats) -> Point:
+            return Integral(design, bounds, conditional).evaluate(own, n_points)
+
+        return evaluated(design, given, given, has_spread, parameters)
+
+    def is_lost(parameters: Floats) -> bool:
+        return not np.abs(parameters[len(design.columns) :]).max() < LARGEST_SD
+
     for n_points, more in pairwise(POINTS):
-        summit = climb(
-            lambda parameters, n=n_points: integral.evaluate(parameters, n),  # type: ignore[misc]
-            start,
-            scales,
-            lambda parameters: not abs(parameters[-1]) < LARGEST_SD,
-        )
-        if not abs(summit.parameters[-1]) < LARGEST_SD:
+        summit = climb(partial(evaluate, n_points), start, scales, is_lost)
+        if is_lost(summit.parameters):
             continue  # Too few points can lead a search astray.
-        value, derivatives = integral.evaluate(summit.parameters, more)
+        value, derivatives = evaluate(more, summit.parameters)
         gradient, information = derivatives()
         if not np.isfinite(information).all():
             break
-        step, start = np.linalg.lstsq(information, gradient)[0], summit.parameters
+        step, start = covariance_of(information, scales) @ gradient, summit.parameters
         accuracy = ACCURATE if more < POINTS[-1] else 20 * ACCURATE
-        if abs(step @ gradient) < accuracy**2 and (
-            summit.is_reached or np.linalg.eigvalsh(information)[0] > 0
-        ):
-            return Marginal(
-                summit._replace(parameters=start + step, information=information, is_reached=True),
-                value,
-                more,
-            )
+        if step @ gradient < accuracy**2 and (summit.is_reached or np.linalg.eigvalsh(information)[0] > 0):
+            return Marginal(Summit(start + step, information, is_reached=True), value, more)
     return Marginal(summit._replace(is_reached=False), np.nan, more)

@@ -8,11 +8,10 @@ import numpy as np
 
 from covary.formula.design import Design
 from covary.models.clustered.base import clustered_traits, independent_fit
-from covary.models.clustered.sandwich import Clusters, SandwichFit, clusters_of, sandwich_of
+from covary.models.clustered.sandwich import Clusters, Sandwich, SandwichFit, clusters_of, sandwich_of
 from covary.models.fit import Fit
 from covary.models.levels import LevelsFit
 from covary.models.model import Model
-from covary.numeric.arrays import Floats
 
 # With more, the observed scores' products are as good as their expectation over every level, and smaller.
 MANY_ROWS = 20_000
@@ -34,38 +33,47 @@ def _robust_class(ordinary: type) -> Any:
     return dataclass(frozen=True, eq=False, kw_only=True)(joined)
 
 
-def _information_rows(fit: Fit, scores: Floats, clusters: Clusters) -> tuple[Floats, Clusters]:
-    """Vectors whose products give each cluster's share of the information."""
-    design = fit.design
-    roots = 1 if design.weights is None else np.sqrt(design.weights)
-    if not isinstance(fit, LevelsFit):
-        # A row informs a Cox model by its expected events, and its distance from its stratum's mean.
-        x, expected = design.matrix()[1:], fit.row_values()["fitted"] * roots**2
-        strata = np.zeros(design.n_rows, np.intp) if design.strata is None else design.strata
-        totals = np.maximum(np.bincount(strata, expected), 1e-300)
-        for column in x:
-            column -= (np.bincount(strata, column * expected) / totals)[strata]
-        return x * np.sqrt(np.maximum(expected, 0)), clusters
+def _of_levels(fit: LevelsFit, clusters: Clusters) -> Sandwich:
+    design, rows = fit.design, fit.scores()
+    scores, roots = clusters.totals(rows), 1 if design.weights is None else np.sqrt(design.weights)
     if design.n > MANY_ROWS:
-        return scores / roots, clusters
+        return sandwich_of(rows / roots, clusters, scores, fit.parameter_covariance, 1)
     chances, gradients = fit.level_probabilities(design.matrix(), design.offset)
-    rows = gradients * (roots / np.sqrt(np.maximum(chances, 1e-300)))[:, None]
-    return np.concatenate(list(rows), axis=1), replace(clusters, codes=np.tile(clusters.codes, len(chances)))
+    by_level = gradients * (roots / np.sqrt(np.maximum(chances, 1e-300)))[:, None]
+    repeated = replace(clusters, codes=np.tile(clusters.codes, len(chances)))
+    return sandwich_of(np.concatenate(list(by_level), axis=1), repeated, scores, fit.parameter_covariance, 1)
+
+
+def _of_cox(fit: Fit, clusters: Clusters) -> Sandwich:
+    """Leverage is that of the like Poisson model, whose intercept stands for the baseline hazard."""
+    design, values = fit.design, fit.row_values()
+    expected = np.maximum(values["fitted"], 0) * (1 if design.weights is None else design.weights)
+    strata = np.zeros(design.n_rows, np.intp) if design.strata is None else design.strata
+    x, totals = design.matrix(), np.maximum(np.bincount(strata, expected), 1e-300)
+    for column in x[1:]:
+        column -= (np.bincount(strata, column * expected) / totals)[strata]
+    scores = np.vstack(
+        [clusters.totals(values["residual"][None], design.weights), clusters.totals(fit.scores())]
+    )
+    bread = np.pad(fit.parameter_covariance, ((1, 0), (0, 0)))
+    return sandwich_of(x * np.sqrt(expected), clusters, scores, bread, 1)
 
 
 def robust_model(base: Model) -> Model:
     def fit(design: Design, related: Fit | None) -> Fit:
         clusters, independent = clusters_of(design), independent_fit(base, design)
-        rows, bread = independent.scores(), independent.parameter_covariance
-        scores = clusters.totals(rows)
-        sandwich = sandwich_of(*_information_rows(independent, rows, clusters), scores, bread, 1)
+        sandwich = (
+            _of_levels(independent, clusters)
+            if isinstance(independent, LevelsFit)
+            else _of_cox(independent, clusters)
+        )
         own = {field.name: getattr(independent, field.name) for field in fields(independent)} | {
             "model": model,
             "parameter_covariance": sandwich.covariance,
             "df_residual": clusters.count - 1,
             "clusters": clusters,
             "sandwich": sandwich,
-            "working_covariance": bread,
+            "working_covariance": independent.parameter_covariance,
             "independent": independent,
         }
         ordinary: type = type(independent)

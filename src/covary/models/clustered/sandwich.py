@@ -74,8 +74,8 @@ class Sandwich:
 
     def df(self, contrasts: Floats) -> Floats:
         """Those of the sandwich's variance, were the working model true."""
-        if not contrasts.size:
-            return np.full(len(contrasts), self.most_df)
+        if not len(contrasts):
+            return np.zeros(0)
         parts = spans(len(contrasts), self.shares.size)
         return np.concatenate([self._df(contrasts[rows] @ self.to_basis.T) for rows in parts])
 
