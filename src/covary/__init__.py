@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from covary.errors import CovaryError
+from covary.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from covary.api.commands.calc import calc
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from covary.plan.execute import run
     from covary.plan.writing import save_plan
 
-__version__ = "0.1.0"
 __all__ = [
     "CovaryError",
     "calc",

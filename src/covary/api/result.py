@@ -13,10 +13,10 @@ from typing import Any, ClassVar
 import numpy as np
 import polars as pl
 
-from covary import __version__
 from covary.data import Source
 from covary.document.blocks import Document
 from covary.execute.pool import one_blas_thread
+from covary.version import __version__
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The parts of a report. Every string is plain text: renderers escape it and read no markup in it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 from covary.document.charts import Chart
@@ -85,3 +85,6 @@ class Document:
     methods: Sequence[str] = ()  # paragraphs for a paper's Methods section
     results: Sequence[str] = ()  # and for its Results section
     provenance: str = ""  # data file, hash, version and seed
+    # Subheadings, each by the place of the paragraph that it stands over.
+    methods_headings: Mapping[int, str] = field(default_factory=dict)
+    results_headings: Mapping[int, str] = field(default_factory=dict)

@@ -69,8 +69,11 @@ def derive(dataset: Dataset, step: Derivation, new_rows: bool = False) -> tuple[
 def derive_alike(new_rows: Dataset, done: Sequence[Derived]) -> Dataset:
     """Rows to predict for, with each derived column that they have the makings of."""
     for each in done:
-        is_given = new_rows.find(each.column.name) and not each.replaces
-        if not is_given and all(new_rows.find(source.name) for source in each.sources):
+        if new_rows.find(each.column.name):
+            is_due = each.replaces  # otherwise the rows bring it ready made
+        else:
+            is_due = all(new_rows.find(source.name) for source in each.sources)
+        if is_due:
             new_rows, _ = derive(new_rows, each.step, new_rows=True)
     return new_rows
 

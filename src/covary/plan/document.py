@@ -10,18 +10,21 @@ from covary.document.blocks import Block, Document, Figure, Heading, Paragraph, 
 from covary.plan.model import PaperPart, Plan
 from covary.plan.prepare import Prepared
 from covary.plan.wording import derivation_sentence
+from covary.report.casing import capitalised
 from covary.report.flow import flow_document
-from covary.report.methods import opened_with, without_repeats
+from covary.report.methods import without_repeats
 
 CHANGED = (
     "The data file has changed since this plan was written (its SHA-256 differs), so the numbers may differ "
     "from earlier reports."
 )
+Headed = tuple[str, Sequence[str]]  # paragraphs, with their heading
 _EVERYTHING = get_args(PaperPart)
+# The reports' own phrases, and not a label such as "mean of 3 observations".
 _ROWS = re.compile(
-    r"(?<=\d )(?:rows|observations)\b(?! \([\d,]+ rows)"
-    r"|\b[Rr]ows(?= (?:with|where|that) )|(?<=the same )rows\b"
-    r"|(?<=over the )observations\b"
+    r"((?:included|comprised|complete for|There were|(?:model|Model \w+);) [\d,]+ |over the |used all )"
+    r"observations\b(?! \([\d,]+ rows)"
+    r"|(\d |the same |different |resamples of the )rows\b|\b[Rr]ows(?= (?:with|where|that) )"
 )
 
 
@@ -38,31 +41,36 @@ class _Section:
 def plan_document(
     plan: Plan, prepared: Prepared | None, documents: Sequence[Document], data_changed: bool
 ) -> Document:
+    if plan.rows_are:
+        documents = [_calling_rows(document, plan.rows_are) for document in documents]
     analyses = list(_sections(plan, documents))
     opening = list(_preparation(prepared, plan.rows_are or "records")) if prepared else []
     sections = [*opening, *analyses]
     blocks: list[Block] = [Paragraph(CHANGED, "warning")] * data_changed
-    results: list[str] = []
+    results: list[Headed] = []
+    n_told = 0
     for section in sections:
         texts = list(section.document.results) if "text" in section.paper else []
-        own = [_placed(block, section, len(results), len(texts)) for block in section.document.blocks]
+        own = [_placed(block, section, n_told, len(texts)) for block in section.document.blocks]
         if len(sections) > 1:
             own = [replace(b, level=b.level + 1) if isinstance(b, Heading) else b for b in own]
             own.insert(0, Heading(section.title))
-            if texts and section.command:
-                texts[0] = f"{_run_in(section.title)} {texts[0]}"
         blocks += own
-        results += texts
-    methods = [text for section in opening for text in section.document.methods] + _methods(analyses)
+        results.append((section.title, texts))
+        n_told += len(texts)
+    prepared_how = [text for section in opening for text in section.document.methods]
+    methods, methods_headings = _joined([("Sample and variables", prepared_how), *_methods(analyses)])
+    findings, results_headings = _joined(results)
     subtitle = plan.subtitle or (documents[0].subtitle if len(documents) == 1 else "")
-    document = Document(
+    return Document(
         plan.title or (analyses[0].title if len(analyses) == 1 else "Analysis report"),
         blocks,
         f"{subtitle.rstrip('.')}. {CHANGED}".removeprefix(". ") if data_changed else subtitle,
         methods,
-        results,
+        findings,
+        methods_headings=methods_headings,
+        results_headings=results_headings,
     )
-    return _calling_rows(document, plan.rows_are) if plan.rows_are else document
 
 
 def _sections(plan: Plan, documents: Sequence[Document]) -> Iterator[_Section]:
@@ -88,7 +96,7 @@ def _sections(plan: Plan, documents: Sequence[Document]) -> Iterator[_Section]:
 def _preparation(prepared: Prepared, noun: str) -> Iterator[_Section]:
     if prepared.stages:
         flow = flow_document(prepared.stages, noun)
-        yield _Section("plan", flow.title, flow)
+        yield _Section("plan", "Study sample", flow)
     if prepared.derived:
         text = " ".join(map(derivation_sentence, prepared.derived))
         yield _Section("plan", "Derived variables", Document("", [Paragraph(text)], methods=[text]))
@@ -105,39 +113,33 @@ def _placed(block: Block, section: _Section, first: int, n_texts: int) -> Block:
     return replace(block, paper=paper, cited_in=first + own if n_texts else None)
 
 
-def _run_in(title: str) -> str:
-    return title if title.endswith((".", "?", ":")) else f"{title}."
+def _joined(parts: Sequence[Headed]) -> tuple[list[str], dict[int, str]]:
+    """The paragraphs, and the headings by their places. A lone part needs no heading."""
+    paragraphs: list[str] = []
+    headings = {}
+    for heading, texts in parts:
+        if texts:
+            headings[len(paragraphs)] = heading
+            paragraphs += texts
+    return paragraphs, headings if len(headings) > 1 else {}
 
 
-def _methods(sections: Sequence[_Section]) -> list[str]:
-    if len(sections) == 1:
-        return list(sections[0].document.methods)
-    titles = {section.name: section.title for section in sections}
-    # Models that stand side by side bring their own Methods.
-    told = {s.title: s.document.methods for s in sections if s.document.methods and not s.models}
-    regressions = frozenset(s.title for s in sections if s.command == "regress")
-    own, shared = without_repeats(
-        told, {regressions: "every regression model", frozenset(told): "every analysis"}
-    )
-    members = {titles[name] for section in sections for name in section.models}
-    paragraphs = []
-    for section in sections:
-        if section.models:
-            fresh = [title for name in section.models if (title := titles[name]) in own]
-            texts = [" ".join(opened_with(f"In {title}", " ".join(own.pop(title))) for title in fresh)]
-        else:
-            texts = [] if section.title in members else own.get(section.title, [])
-        if any(texts):
-            paragraphs += [f"{_run_in(section.title)} {texts[0]}", *texts[1:]]
-    return paragraphs + shared
+def _methods(sections: Sequence[_Section]) -> list[Headed]:
+    members = {name for section in sections for name in section.models}  # their table's Methods covers them
+    told = {s.title: s.document.methods for s in sections if s.document.methods and s.name not in members}
+    models = frozenset(s.title for s in sections if s.title in told and (s.models or s.command == "regress"))
+    own, shared = without_repeats(told, {frozenset(told): "every analysis", models: "the regression models"})
+    return [*own.items(), ("Methods shared by several analyses", shared)]
 
 
 def _calling_rows(document: Document, noun: str) -> Document:
     """The manuscript's text speaks of participants, or whatever the plan says that the rows are."""
 
+    def renamed(found: re.Match[str]) -> str:
+        return capitalised(noun) if found[0] == "Rows" else (found[1] or found[2] or "") + noun
+
     def reworded(texts: Sequence[str]) -> list[str]:
-        capitalised = noun[:1].upper() + noun[1:]
-        return [_ROWS.sub(lambda word: capitalised if word[0] == "Rows" else noun, text) for text in texts]
+        return [_ROWS.sub(renamed, text) for text in texts]
 
     blocks = [
         replace(block, notes=reworded(block.notes)) if isinstance(block, Table) and block.paper else block

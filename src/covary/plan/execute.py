@@ -33,7 +33,7 @@ def run(plan: str | PathLike[str]) -> PlanResult:
     if not isinstance(plan, str | PathLike):
         raise CovaryError("run takes the path of a plan file, such as plan.toml.")
     path = Path(expanduser(plan))
-    parsed = parse_plan(_text_of(path))
+    parsed = parse_plan(read_plan_text(path))
     folder = path.resolve().parent
 
     def locate(option: str, value: str) -> Path | str:
@@ -43,7 +43,7 @@ def run(plan: str | PathLike[str]) -> PlanResult:
     return run_plan(parsed, data, locate, path.absolute())
 
 
-def _text_of(path: Path) -> str:
+def read_plan_text(path: Path) -> str:
     try:
         with path.open(encoding="utf-8-sig") as file:
             return file.read(MAX_CHARACTERS + 1)

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, get_type_hints
 
-from covary import __version__
 from covary.api.options import command_named, command_names, options_of
 from covary.data import ReadOptions
 from covary.errors import CovaryError, listed, suggestion
@@ -25,6 +24,7 @@ from covary.plan.model import (
     Recode,
 )
 from covary.plan.tables import Key, checked, keys_of, within
+from covary.version import __version__
 
 MAX_CHARACTERS = 1_000_000
 MAX_ENTRIES = {"derive": 1_000, "exclude": 50, "analysis": 200}

@@ -25,8 +25,8 @@ def within(place: str) -> Iterator[None]:
     try:
         yield
     except CovaryError as refusal:
-        flag = re.search(r"(?<![\w-])--([a-z][a-z-]*)", str(refusal))
-        spelling = f" In a plan, {flag[0]} is the key {flag[1].replace('-', '_')}." if flag else ""
+        names_option = re.search(r"(?<![\w-])--[a-z]", str(refusal))
+        spelling = " (In a plan, an option is a key: no dashes before it, and _ for -.)" * bool(names_option)
         raise CovaryError(f"In {place}: {refusal}{spelling}") from None
 
 

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 import tomli_w
 
-from covary import __version__
 from covary.api.calls import given_options
 from covary.api.result import Call, Result
 from covary.errors import CovaryError
-from covary.plan.execute import names_file
+from covary.plan.execute import names_file, read_plan_text
 from covary.plan.model import FORMAT, INPUT_FILES
+from covary.plan.parse import parse_plan
 from covary.render.files import check_writable, write_atomically
+from covary.version import __version__
 
 
 def save_plan(result: Result, path: str | PathLike[str]) -> Path:
@@ -34,6 +35,19 @@ def check_plan_target(path: Path, inputs: Iterable[Path]) -> None:
             f"A plan's name must end with .toml, which '{path}' does not. Save it as plan.toml."
         )
     check_writable(path, inputs)
+    if path.exists() and path.stat().st_size and not _is_one_call(path):
+        raise CovaryError(
+            f"'{path}' holds more than one saved command, which would be lost. Save under another name, "
+            "and copy the new [[analysis]] into it."
+        )
+
+
+def _is_one_call(path: Path) -> bool:
+    try:
+        plan = parse_plan(read_plan_text(path))
+    except CovaryError:
+        return False
+    return len(plan.analyses) == 1 and not (plan.derivations or plan.exclusions or plan.title)
 
 
 def _plan_bytes(result: Result, target: Path) -> bytes:

@@ -1,6 +1,7 @@
 """A table as printed text, and the layout decisions that every format shares."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -65,7 +66,9 @@ def aligned(texts: Sequence[str], measure: Callable[[str], float]) -> tuple[list
     """The indents that line up each text's first decimal point, and the width that they then fill."""
     wholes = [measure(found[0]) if (found := _WHOLE_PART.match(text)) else None for text in texts]
     widest = max((whole for whole in wholes if whole is not None), default=0)
-    indents = [0 if whole is None else widest - whole for whole in wholes]
+    # A word such as "Reference" starts where most of the numbers do.
+    usual = Counter([whole for whole in wholes if whole is not None] or [0]).most_common(1)[0][0]
+    indents = [widest - (usual if whole is None else whole) for whole in wholes]
     return indents, max((i + measure(text) for i, text in zip(indents, texts, strict=True)), default=0)
 
 

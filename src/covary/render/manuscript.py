@@ -1,13 +1,13 @@
 """A report rearranged as a manuscript, for Word, LaTeX and Markdown."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, dropwhile, groupby
 
-from covary import __version__
 from covary.document.blocks import Block, Bullets, Document, Figure, Heading, Paragraph, Table, Verdicts
 from covary.errors import listed
 from covary.render.text import STATUS_WORDS
+from covary.version import __version__
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,21 @@ def manuscript(document: Document, with_figures: bool = True) -> list[Part]:
     ]
     parts: list[Part] = []
     if document.methods:
-        parts += [Heading("Methods"), *map(Paragraph, methods_of(document))]
+        parts += [Heading("Methods"), *_headed(methods_of(document), document.methods_headings)]
     if document.results or paper:
-        parts += [Heading("Results"), *map(Paragraph, _citing(document.results, paper)), *paper]
+        results = _headed(_citing(document.results, paper), document.results_headings)
+        parts += [Heading("Results"), *results, *paper]
     rest = _rest(_without_summary(blocks, document.results), paper, appendix=bool(parts))
     if parts and rest:
         parts += [NewPage(), Heading("Appendix: further details")]
     return parts + rest + ([Paragraph(document.provenance, "note")] if document.provenance else [])
+
+
+def _headed(paragraphs: Sequence[str], headings: Mapping[int, str]) -> Iterator[Part]:
+    for place, text in enumerate(paragraphs):
+        if place in headings:
+            yield Heading(headings[place], 2)
+        yield Paragraph(text)
 
 
 def _citing(results: Sequence[str], paper: Sequence[Numbered]) -> list[str]:
@@ -58,7 +66,7 @@ def _citing(results: Sequence[str], paper: Sequence[Numbered]) -> list[str]:
     for i, text in enumerate(results):
         places = {i, None} if i == len(results) - 1 else {i}
         cited = [numbered for numbered in paper if numbered.item.cited_in in places]
-        if any(numbered.item.cited_in is None for numbered in cited):
+        if cited and (text.endswith(").") or any(numbered.item.cited_in is None for numbered in cited)):
             paragraphs.append(f"{text} Details are given in {_named(cited)}.")
         else:
             paragraphs.append(f"{text.removesuffix('.')} ({_named(cited)})." if cited else text)

@@ -9,6 +9,7 @@ from covary.document.blocks import Cell, Row, Table
 from covary.document.values import Bracketed, Count, Interval, Number, Percent
 from covary.errors import counted, listed
 from covary.numeric.arrays import Integers
+from covary.report.casing import capitalised, row_title
 from covary.report.reading import where_sentence
 
 MOST_LEVELS = 20
@@ -27,7 +28,11 @@ def characteristics_table(description: Description) -> Table:
         header += [
             f"{level} (n = {Count(n)})" for level, n in zip(groups.column.levels, groups.sizes, strict=True)
         ]
-    spans = [("", 2), (groups.column.title, len(groups.sizes)), *[("", 1)] * compared] if groups else []
+    spans = (
+        [("", 2), (row_title(groups.column.title, groups.column), len(groups.sizes)), *[("", 1)] * compared]
+        if groups
+        else []
+    )
     rows = [row for characteristic in characteristics for row in _rows(characteristic, compared)]
     notes = []
     if any(each.amounts for each in characteristics):
@@ -55,7 +60,7 @@ def _compares(description: Description) -> bool:
 
 
 def _rows(characteristic: Characteristic, compared: bool) -> list[Row]:
-    title = characteristic.column.title_with_unit
+    title = row_title(characteristic.column.title_with_unit, characteristic.column)
     difference = None if math.isnan(characteristic.difference) else Number(characteristic.difference, 2)
     last: list[Cell] = [difference] * compared
     details: list[tuple[str, list[Cell]]] = []
@@ -150,9 +155,9 @@ def results_text(description: Description) -> list[str]:
     text = f"The sample comprised {counted(n_rows, 'observation')}."
     if groups:
         levels = zip(groups.column.levels, groups.sizes, strict=True)
-        sizes = [f"{level} in {Count(n)} ({Percent(n / len(groups.rows))})" for level, n in levels]
+        sizes = [f"“{level}” in {Count(n)} ({Percent(n / len(groups.rows))})" for level, n in levels]
         lacking = f"; it was missing in {Count(groups.column.n_missing)}" if groups.column.n_missing else ""
-        text += f" The value of {groups.column.title} was {listed(sizes, most=len(sizes))}{lacking}."
+        text += f" {capitalised(groups.column.title)} was {listed(sizes, most=len(sizes))}{lacking}."
     judged = [each for each in description.characteristics if not math.isnan(each.difference)]
     notable = sorted((e for e in judged if e.difference >= NOTABLE_DIFFERENCE), key=lambda e: -e.difference)
     if notable:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from covary.document.blocks import Block, Document, Figure, Row, Table
 from covary.document.charts import Flow
-from covary.document.values import Count, Percent
+from covary.document.values import Count
 from covary.errors import listed
+from covary.report.casing import capitalised
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,9 @@ def flow_document(stages: Sequence[Stage], noun: str) -> Document:
     total, left = stages[0].n_remaining + stages[0].n_excluded, stages[-1].n_remaining
     losses = list(_losses(stages))
     chart = Flow(
-        f"{noun[:1].upper()}{noun[1:]} assessed (n = {total:,})",
+        f"{capitalised(noun)} assessed (n = {total:,})",
         f"Excluded (n = {total - left:,})",
-        [f"{reason} (n = {count:,})" for reason, count in losses],
+        [f"{capitalised(reason)} (n = {count:,})" for reason, count in losses],
         f"Included (n = {left:,})",
     )
     note = "Exclusions were applied in this order, and each is counted under the first that applied."
@@ -46,7 +47,10 @@ def flow_document(stages: Sequence[Stage], noun: str) -> Document:
         Table(caption, ["Step", "Condition", "Excluded", "Remaining"], list(_rows(stages, total)), [note]),
         Figure("flow", " ".join([f"{caption}.", *_kept(stages), note[:-1]]), lambda: [chart], True, 0),
     ]
-    criteria = "; ".join(stage.reason for stage in stages)
+    criteria = "; ".join(
+        f"{stage.reason}, or {stage.unknown_reason}" if stage.n_excluded > stage.n_met else stage.reason
+        for stage in stages
+    )
     method = (
         f"We excluded {noun} for {'these reasons, in order' if stages[1:] else 'this reason'}: {criteria}."
     )
@@ -55,8 +59,7 @@ def flow_document(stages: Sequence[Stage], noun: str) -> Document:
     else:
         reasons = "; ".join(f"{reason}, {count:,}" for reason, count in losses if count)
         result = (
-            f"Of {total:,} {noun} assessed, we excluded {total - left:,} ({reasons}), "
-            f"which left {left:,} ({Percent(left / total)})."
+            f"Of {total:,} {noun} assessed, we excluded {total - left:,} ({reasons}), which left {left:,}."
         )
     return Document(caption, blocks, methods=[method], results=[" ".join([result, *_kept(stages)])])
 
@@ -81,9 +84,12 @@ def _rows(stages: Sequence[Stage], total: int) -> Iterator[Row]:
     yield Row(["Assessed", None, None, Count(total)])
     for stage in stages:
         lost = stage.n_excluded - stage.n_met
-        yield Row([stage.reason, stage.condition, Count(stage.n_met), Count(stage.n_remaining + lost)], True)
+        yield Row(
+            [capitalised(stage.reason), stage.condition, Count(stage.n_met), Count(stage.n_remaining + lost)],
+            True,
+        )
         if stage.n_unknown:
             fate = f"unknown in {stage.n_unknown:,}: {'kept' if stage.keeps_unknown else 'excluded'}"
-            yield Row([stage.unknown_reason, fate, Count(lost), Count(stage.n_remaining)], True)
+            yield Row([capitalised(stage.unknown_reason), fate, Count(lost), Count(stage.n_remaining)], True)
     left = stages[-1].n_remaining
     yield Row(["Included", None, Count(total - left), Count(left)], strong=True)

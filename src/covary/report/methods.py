@@ -2,43 +2,56 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from covary.errors import listed
 
 # Text is split only before these words, so a label such as "St. Mary" stays whole. They also take lower case.
 _OPENERS = (
-    "We|The|Rows|Intervals|No values|Only|Each|Missing values|Standard "
+    "We|The|Of|By|Rows|Intervals|No values|Only|Each|Missing values|Standard "
     "errors|Ties|Tied|Continuous|Categorical|Groups"
 )
 _BREAK = re.compile(rf"(?<=\.) (?=(?:{_OPENERS}) )")
 
 
+def sentences_of(text: str) -> list[str]:
+    return _BREAK.split(text)
+
+
+def by_users(sentences: Mapping[str, Iterable[str]]) -> dict[tuple[str, ...], list[str]]:
+    """Each analysis's sentences, regrouped: every sentence once, under the titles of all that use it."""
+    users: dict[str, dict[str, None]] = defaultdict(dict)
+    for title, own in sentences.items():
+        for sentence in own:
+            users[sentence][title] = None
+    groups: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for sentence, titles in users.items():
+        groups[tuple(titles)].append(sentence)
+    return dict(groups)
+
+
 def without_repeats(
-    methods: Mapping[str, Sequence[str]], groups: Mapping[frozenset[str], str]
+    methods: Mapping[str, Sequence[str]], phrases: Mapping[frozenset[str], str]
 ) -> tuple[dict[str, list[str]], list[str]]:
     """Each analysis's own paragraphs by its title, and the shared sentences, which say whom they apply to.
 
-    `groups` has phrases for sets of titles, such as "every model".
+    `phrases` has names for sets of titles, such as "every model".
     """
-    split = {title: [_BREAK.split(text) for text in paragraphs] for title, paragraphs in methods.items()}
-    users: dict[str, dict[str, None]] = defaultdict(dict)
-    for title, paragraphs in split.items():
-        for _, *rest in paragraphs:  # An opening sentence says what the analysis is, and stays.
-            for sentence in rest:
-                users[sentence][title] = None
-    own = {
-        title: [" ".join([first, *(s for s in rest if len(users[s]) == 1)]) for first, *rest in paragraphs]
-        for title, paragraphs in split.items()
-    }
-    shared: dict[tuple[str, ...], list[str]] = defaultdict(list)
-    for sentence, titles in users.items():
-        if len(titles) > 1:
-            shared[tuple(titles)].append(sentence)
-    return own, [
-        opened_with(f"In {groups.get(frozenset(titles)) or listed(titles, most=len(titles))}", " ".join(text))
-        for titles, text in sorted(shared.items(), key=lambda item: -len(item[0]))
-    ]
+    split = {title: [sentences_of(text) for text in paragraphs] for title, paragraphs in methods.items()}
+    # An opening sentence says what the analysis is, and stays.
+    groups = by_users({title: [s for _, *rest in own for s in rest] for title, own in split.items()})
+    shared = {titles: sentences for titles, sentences in groups.items() if len(titles) > 1}
+    moved = {sentence for sentences in shared.values() for sentence in sentences}
+    paragraphs = []
+    for titles in sorted(shared, key=len, reverse=True):
+        named = f"the analyses {listed((f'“{title}”' for title in titles), most=len(titles))}"
+        paragraphs.append(
+            opened_with(f"In {phrases.get(frozenset(titles), named)}", " ".join(shared[titles]))
+        )
+    return {
+        title: [" ".join([first, *(s for s in rest if s not in moved)]) for first, *rest in own]
+        for title, own in split.items()
+    }, paragraphs
 
 
 def opened_with(phrase: str, text: str) -> str:

@@ -66,7 +66,3 @@ class Context:
             return f"n = {Count(found.n[pair])}"
         clusters = counted(found.n_clusters[pair], self.unit)
         return clusters if level == "between" else f"{counted(found.n[pair], 'observation')} from {clusters}"
-
-
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]

@@ -7,8 +7,9 @@ import numpy as np
 from covary.analyses.correlation.analysis import Correlations
 from covary.document.blocks import Block, Document, Paragraph
 from covary.errors import counted
+from covary.report.casing import capitalised
 from covary.report.correlation import remarks
-from covary.report.correlation.context import Context, capitalised
+from covary.report.correlation.context import Context
 from covary.report.correlation.figures import heat_map, scatter_plots
 from covary.report.correlation.methods import methods_paragraph
 from covary.report.correlation.tables import matrix_tables, pairs_table

@@ -10,7 +10,8 @@ from covary.data import Column, Kind
 from covary.document.blocks import Figure
 from covary.document.charts import HeatMap, Line, Plot, Points
 from covary.document.values import Number
-from covary.report.correlation.context import Context, capitalised
+from covary.report.casing import capitalised
+from covary.report.correlation.context import Context
 from covary.report.correlation.tables import square
 
 MOST_PANELS = 6

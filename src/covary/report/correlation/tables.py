@@ -9,13 +9,15 @@ from covary.analyses.correlation.measure import Test
 from covary.document.blocks import Cell, Row, Table
 from covary.document.values import Count, Number, PValue, Shaded, interval_name
 from covary.numeric.arrays import Floats
-from covary.report.correlation.context import Context, capitalised
+from covary.report.casing import capitalised, row_title
+from covary.report.correlation.context import Context
 from covary.report.correlation.methods import family_size
 from covary.report.correlation.words import described, scale_sentence, squared
 
 MOST_IN_MATRIX = 30
 PANEL_WIDTH = 10
 MOST_PAIRS = 435
+MOST_PAIRS_IN_PAPER = 28  # a manuscript takes the pairs, with their intervals, or past this the matrix
 STRONGEST_SHOWN = 50
 
 
@@ -25,6 +27,12 @@ def square(context: Context, level: str) -> Floats:
     values = np.full((count, count), np.nan)
     values[context.study.pairs] = context.analysis.levels[level].estimate
     return values.T[1:, :-1]
+
+
+def _prefers_matrix(context: Context) -> bool:
+    return (
+        len(context.analysis.overall.n) > MOST_PAIRS_IN_PAPER and len(context.study.columns) <= MOST_IN_MATRIX
+    )
 
 
 def matrix_tables(context: Context, level: str) -> list[Table]:
@@ -50,7 +58,13 @@ def matrix_tables(context: Context, level: str) -> list[Table]:
         )
         header = ["Variable", *(str(j + 1) for j in columns)]
         tables.append(
-            Table(caption, header, rows, [f"Columns are numbered as the rows; {sizes}."], paper=True)
+            Table(
+                caption,
+                header,
+                rows,
+                [f"Columns are numbered as the rows; {sizes}."],
+                paper=_prefers_matrix(context),
+            )
         )
     return tables
 
@@ -64,14 +78,11 @@ def pairs_table(context: Context) -> Table:
         pairs = np.argsort(-np.abs(analysis.overall.estimate), kind="stable")[:STRONGEST_SHOWN].tolist()
     rows = []
     for pair in pairs:
+        title = row_title(context.pair_name(pair), context.study.pair_columns(pair)[0])
         if context.study.cluster:
-            rows.append(
-                Row([context.pair_name(pair), *[None] * (len(_cells(context, "overall", pair)))], strong=True)
-            )
+            rows.append(Row([title, *[None] * (len(_cells(context, "overall", pair)))], strong=True))
         for level in analysis.levels:
-            name = (
-                capitalised(context.level_name(level)) if context.study.cluster else context.pair_name(pair)
-            )
+            name = capitalised(context.level_name(level)) if context.study.cluster else title
             rows.append(
                 Row([name, *_cells(context, level, pair).values()], indent=bool(context.study.cluster))
             )
@@ -85,7 +96,13 @@ def pairs_table(context: Context) -> Table:
     if context.is_matrix:
         notes.append(f"Holm p allows for testing {family_size(context)} pairs.")
     caption = f"{capitalised(context.kind())}{'s' * (len(rows) > 1)}{context.adjustment}"
-    return Table(caption, ["Variables", *_cells(context, "overall", pairs[0])], rows, notes, paper=True)
+    return Table(
+        caption,
+        ["Variables", *_cells(context, "overall", pairs[0])],
+        rows,
+        notes,
+        paper=not _prefers_matrix(context),
+    )
 
 
 def _cells(context: Context, level: str, pair: int) -> dict[str, Cell]:

@@ -9,6 +9,7 @@ from covary.document.values import Number, Percent, PValue, interval_name
 from covary.errors import listed
 from covary.report.bootstrap import bootstrap_blocks, includes_zero
 from covary.report.cases import joined, rows_blocks, rows_sentence
+from covary.report.casing import row_title
 from covary.report.mediation import words
 from covary.report.regression.names import shown, test_stated
 
@@ -131,9 +132,13 @@ def _steps_table(analysis: Mediation) -> Table:
 def _diagram(analysis: Mediation) -> Figure:
     study, steps = analysis.study, analysis.regressions.steps
     exposure = study.exposure.column
-    nodes = [Node(exposure.name, exposure.title, "exposure", 0)]
-    nodes += [Node(one.column.name, words.title_of(one), "mediator", 2) for one in study.mediators]
-    nodes.append(Node(study.outcome.column.name, words.title_of(study.outcome), "outcome", 1))
+    nodes = [Node(exposure.name, row_title(exposure.title, exposure), "exposure", 0)]
+    nodes += [
+        Node(one.column.name, row_title(words.title_of(one), one.column), "mediator", 2)
+        for one in study.mediators
+    ]
+    outcome = study.outcome.column
+    nodes.append(Node(outcome.name, row_title(words.title_of(study.outcome), outcome), "outcome", 1))
     arrows = [
         Arrow(
             step.mediator.column.name if step.mediator and step.path == "b" else exposure.name,

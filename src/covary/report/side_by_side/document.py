@@ -6,17 +6,21 @@ from covary.analyses.regression.lineup import Lineup, events_in
 from covary.document.blocks import Block, Document, Paragraph
 from covary.document.values import PValue
 from covary.errors import counted
+from covary.formula.design import Design
+from covary.formula.layout import MatrixColumn
 from covary.models.fit import Coefficient
-from covary.report.methods import opened_with, without_repeats
+from covary.report.methods import by_users, opened_with
 from covary.report.regression.document import verdicts_of
-from covary.report.regression.names import all_listed, comparison_title, effect_name, modelled_thing, shown
+from covary.report.regression.names import all_listed, effect_name, modelled_thing, shown, term_title
 from covary.report.regression.paper import caveats
 from covary.report.regression.sentences import readable
 from covary.report.regression.setting import dropped_sentences
+from covary.report.side_by_side.methods import lineup_methods
 from covary.report.side_by_side.table import (
     DIFFERENT_ROWS,
     Side,
     how_many,
+    mentioned,
     merged_lines,
     side_by_side_table,
     sides_of,
@@ -28,8 +32,6 @@ MOST_TOLD = 4
 def side_by_side_document(lineup: Lineup, documents: Sequence[Document]) -> Document:
     """`documents` are the models' own reports."""
     sides = sides_of(lineup)
-    methods = {title: document.methods for title, document in zip(lineup.titles, documents, strict=True)}
-    own, shared = without_repeats(methods, {frozenset(methods): "every model"})
     cautions = list(_for_each(lineup, [list(caveats(model, verdicts_of(model))) for model in lineup.models]))
     blocks: list[Block] = [side_by_side_table(lineup, sides)]
     if not lineup.same_rows:
@@ -38,18 +40,16 @@ def side_by_side_document(lineup: Lineup, documents: Sequence[Document]) -> Docu
     return Document(
         f"{how_many(lineup).capitalize()} models side by side",
         [*blocks, *(Paragraph(text, "warning") for text in cautions)],
-        methods=[" ".join(opened_with(f"In {title}", " ".join(own[title])) for title in own), *shared],
+        methods=lineup_methods(lineup, documents),
         results=[" ".join([*_rows(lineup), *_estimates(sides), *cautions])],
     )
 
 
 def _for_each(lineup: Lineup, sentences: Sequence[Sequence[str]]) -> Iterator[str]:
     """Each model's sentences, with those that several share said once."""
-    for sentence in dict.fromkeys(sentence for own in sentences for sentence in own):
-        titles = [title for title, own in zip(lineup.titles, sentences, strict=True) if sentence in own]
-        yield opened_with(
-            f"In {'every case' if len(titles) == len(sentences) else all_listed(titles)}", sentence
-        )
+    for titles, shared in by_users(dict(zip(lineup.titles, sentences, strict=True))).items():
+        phrase = "each case" if len(titles) == len(sentences) else mentioned(titles)
+        yield from (opened_with(f"In {phrase}", sentence) for sentence in shared)
 
 
 def _rows(lineup: Lineup) -> Iterator[str]:
@@ -57,12 +57,16 @@ def _rows(lineup: Lineup) -> Iterator[str]:
     for model in lineup.models:
         events = events_in(model)
         size = counted(model.design.n, "observation")
+        if model.cases.weights_name:
+            size += f" ({counted(model.design.n_rows, 'row')}, weighted by frequency)"
         sizes.append(size if events is None else f"{size} with {counted(events, 'event')}")
     if len(set(sizes)) == 1:
         yield f"Each model included {sizes[0]}."
     else:
-        pairs = zip(sizes, lineup.titles, strict=True)
-        yield f"There were {all_listed(f'{size} in {title}' for size, title in pairs)}."
+        groups = by_users({title: [size] for title, size in zip(lineup.titles, sizes, strict=True)})
+        yield (
+            f"There were {'; '.join(f'{size} in {mentioned(titles)}' for titles, (size,) in groups.items())}."
+        )
     yield from _for_each(lineup, [list(dropped_sentences(model)) for model in lineup.models])
     if not lineup.same_rows:
         yield DIFFERENT_ROWS
@@ -97,11 +101,22 @@ def _across(found: Sequence[tuple[Side, Coefficient]]) -> Iterator[str]:
         model, estimate = side.model, side.model.estimates[key]
         interval = shown(estimate, model.fit.is_ratio)
         subject = (
-            f"For {comparison_title(model.design, key.column)}, the {effect_name(model.fit).full} for "
+            f"For {_comparison(model.design, key.column)}, the {effect_name(model.fit).full} for "
             f"{modelled_thing(model.design, side.outcome_level)}"
         )
         values.setdefault(subject, []).append(
             f"{interval.point} ({interval.stated(model.confidence)}; {PValue(estimate.p_value).stated}) "
-            f"in {side.title}"
+            f"in {mentioned([side.title])}"
         )
     yield from (f"{subject} was {all_listed(texts)}." for subject, texts in values.items())
+
+
+def _comparison(design: Design, column: MatrixColumn) -> str:
+    encoding = design.encodings[column.term.variables[0]]
+    source = encoding.source
+    if reference := column.reference(design.encodings):
+        unit = f" {source.unit}" if source.unit else ""
+        return f"{source.title} ({column.level(design.encodings)} versus {reference}{unit})"
+    if encoding.variable.steps:
+        return term_title(design, column.term)
+    return f"a 1-unit increase in {source.title_with_unit}"

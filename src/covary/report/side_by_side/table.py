@@ -1,7 +1,7 @@
 """The table: a row for each term or level, and a pair of columns for each model."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from covary.analyses.regression.analysis import Regression
@@ -10,8 +10,10 @@ from covary.document.blocks import Cell, Row, Table
 from covary.document.values import Count, Number, PValue, interval_name
 from covary.formula.terms import Term, Variable
 from covary.models.fit import Coefficient
+from covary.report.casing import capitalised
+from covary.report.methods import by_users
 from covary.report.regression.models import tell
-from covary.report.regression.names import all_listed, capitalised, effect_name, modelled_thing, shown
+from covary.report.regression.names import all_listed, effect_name, modelled_thing, shown
 from covary.report.regression.tables import Line, lines_of
 
 DIFFERENT_ROWS = (
@@ -106,6 +108,11 @@ def how_many(lineup: Lineup) -> str:
     return dict(enumerate(words, 2)).get(len(lineup.models), str(len(lineup.models)))
 
 
+def mentioned(titles: Iterable[str]) -> str:
+    """As a sentence names models: "Model 1 and the “Adjusted” model"."""
+    return all_listed(title if "model" in title.casefold() else f"the “{title}” model" for title in titles)
+
+
 def _cells(side: Side, group: Group, level: str | None) -> list[Cell]:
     model, line = side.model, side.lines.get(group, {}).get(level)
     if line is None:
@@ -120,15 +127,16 @@ def _cells(side: Side, group: Group, level: str | None) -> list[Cell]:
 
 def _summary_rows(lineup: Lineup, sides: Sequence[Side]) -> Iterator[Row]:
     columns = [_summary(side.model, lineup.comparable_likelihoods) for side in sides]
+    yield Row(["Sample and fit", *[None] * (2 * len(sides))], strong=True)
     for label in dict.fromkeys(label for column in columns for label in column):
-        yield Row([label, *(cell for column in columns for cell in (column.get(label), None))])
+        yield Row([label, *(cell for column in columns for cell in (column.get(label), None))], True)
 
 
 def _summary(model: Regression, with_aic: bool) -> Mapping[str, Cell]:
     cells: dict[str, Cell] = {"Number analysed": Count(model.design.n)}
     if (events := events_in(model)) is not None:
         cells["Events"] = Count(events)
-    known = {name for name in (*_MEASURES, "aic") if math.isfinite(model.statistics.get(name) or math.nan)}
+    known = {name for name in (*_MEASURES, "aic") if math.isfinite(model.statistics.get(name, math.nan))}
     if measure := next((name for name in _MEASURES if name in known), None):
         cells[_MEASURES[measure]] = Number(model.statistics[measure], 2)
     if with_aic and "aic" in known:
@@ -148,9 +156,10 @@ def _notes(lineup: Lineup, sides: Sequence[Side]) -> Iterator[str]:
     kinds = [f"{model.fit.model.title} of {modelled_thing(model.design)}" for model in models]
     if len(set(kinds)) > 1:
         facts = [[f"{capitalised(kind)}.", *own] for kind, own in zip(kinds, facts, strict=True)]
-    for fact in dict.fromkeys(fact for own in facts for fact in own):
-        titles = [title for title, own in zip(lineup.titles, facts, strict=True) if fact in own]
-        yield fact if len(titles) == len(models) else f"{all_listed(titles)}: {fact}"
+    for titles, shared in by_users(dict(zip(lineup.titles, facts, strict=True))).items():
+        yield from (
+            fact if len(titles) == len(models) else f"{all_listed(titles)}: {fact}" for fact in shared
+        )
     lines = [line for group in merged_lines(sides).values() for line in group.values()]
     if any(line.column and not line.indent for line in lines):
         yield "Estimates for numeric predictors are per unit, unless stated."

@@ -1,0 +1,64 @@
+"""The Methods of several models, as one account."""
+
+from collections.abc import Iterator, Sequence
+
+from covary.analyses.regression.analysis import Regression
+from covary.analyses.regression.lineup import Lineup
+from covary.document.blocks import Document
+from covary.report.casing import capitalised
+from covary.report.methods import by_users, opened_with, sentences_of
+from covary.report.regression.names import all_listed, modelled_thing
+from covary.report.regression.setting import predictors_listed
+from covary.report.side_by_side.table import how_many, mentioned
+
+
+def lineup_methods(lineup: Lineup, documents: Sequence[Document]) -> list[str]:
+    """A paragraph on all the models, and one on how they differ, in which each sentence names its models."""
+    models = lineup.models
+    texts = [" ".join(d.methods).replace("report crude and adjusted ", "report ") for d in documents]
+    opening = [f"We fitted {how_many(lineup)} models."]
+    kinds = {(model.fit.model.title, modelled_thing(model.design)) for model in models}
+    if len(kinds) == 1:
+        kind, outcome = kinds.pop()
+        opening = [f"We used {kind} to fit {how_many(lineup)} models of {outcome}.", *_contents(lineup)]
+        # That stands for each model's first sentence, which ends with its predictors.
+        ends = [f" to {predictors_listed(model)}. " for model in models]
+        texts = [text.partition(end)[2] or text for text, end in zip(texts, ends, strict=True)]
+    references = list(dict.fromkeys(pair for model in models for pair in _references(model)))
+    if references and len(dict(references)) == len(references):
+        opening.append(_references_sentence(references))
+        said = [_references_sentence(list(_references(model))) for model in models]
+        texts = [text.replace(f"{own} ", "") for text, own in zip(texts, said, strict=True)]
+    groups = by_users(dict(zip(lineup.titles, map(sentences_of, texts), strict=True)))
+    common = groups.pop(tuple(lineup.titles), [])
+    differing = (
+        opened_with(f"In {mentioned(titles)}", sentence)
+        for titles, sentences in groups.items()
+        for sentence in sentences
+    )
+    return list(filter(None, [" ".join([*opening, *common]), " ".join(differing)]))
+
+
+def _contents(lineup: Lineup) -> Iterator[str]:
+    before: Sequence[str] = ()
+    previous = ""
+    for title, model in zip(lineup.titles, lineup.models, strict=True):
+        name, now = mentioned([title]), model.design.formula.predictors
+        if before and set(before) < set(now):
+            added = (model.cases.columns[column].title for column in now if column not in before)
+            yield f"{capitalised(name)} added {all_listed(added)} to {previous}."
+        else:
+            yield f"{capitalised(name)} included {predictors_listed(model) or 'no predictors'}."
+        previous, before = name, now
+
+
+def _references(model: Regression) -> Iterator[tuple[str, str]]:
+    for variable in model.design.formula.variables:
+        encoding = model.design.encodings[variable]
+        if encoding.is_categorical:
+            yield encoding.source.title, encoding.source.levels[encoding.reference or 0]
+
+
+def _references_sentence(references: Sequence[tuple[str, str]]) -> str:
+    levels = all_listed(f"{level} for {title}" for title, level in references)
+    return f"The reference {'levels were' if len(references) > 1 else 'level was'} {levels}."

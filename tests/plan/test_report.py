@@ -1,0 +1,64 @@
+import re
+from pathlib import Path
+
+import covary
+from covary.document.blocks import Heading, Paragraph
+from covary.render import figures_of
+from covary.render.figures import picture
+from covary.render.manuscript import Numbered, manuscript
+from covary.report.methods import without_repeats
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "simulated-study.toml"
+
+
+def test_the_example_is_a_whole_results_section():
+    result = covary.run(EXAMPLE)
+    document = result.document
+    assert result.data_changed is False
+    assert "simulated" in document.subtitle
+    names = [figure.name for figure in figures_of(document)]
+    assert len(set(names)) == len(names)
+    assert b"Included (n = 529)" in picture(figures_of(document)[0], ".svg").content
+    assert " ".join(document.methods).count("Wald tests") == 1
+
+    parts = manuscript(document)
+    captions = {part.label: part.item.caption for part in parts if isinstance(part, Numbered)}
+    assert captions["Table 1"].startswith("Characteristics")
+    assert "three models" in captions["Table 3"]
+    assert parts.count(Heading("Diabetes and stroke", 2)) == 3  # in Methods, Results and the appendix
+    texts = [part.text for part in parts if isinstance(part, Paragraph)]
+    for words, label in [("we excluded 71", "Figure 1"), ("in Model 3", "Table 3"), ("hazard", "Table 4")]:
+        assert any(words in text and re.search(rf"{label}\b", text) for text in texts)
+
+
+def test_shared_sentences_are_said_once_and_say_whom_they_apply_to():
+    own, shared = without_repeats(
+        {
+            "A": ["We saw St. Mary. No values were missing."],
+            "B": ["We saw St. Mary. No values were missing. We did more."],
+            "C": ["We saw St. Luke. Rows were left out."],
+        },
+        {},
+    )
+    assert own == {
+        "A": ["We saw St. Mary."],
+        "B": ["We saw St. Mary. We did more."],
+        "C": ["We saw St. Luke. Rows were left out."],
+    }
+    assert shared == ["In the analyses “A” and “B”, no values were missing."]
+
+
+def test_rows_kept_although_unknown_are_reported(run):
+    result = run('[[exclude]]\nwhen = "x < 2"\nreason = "low"\nunknown = "keep"', "x,y\n1,1\n2,2\n,3\n4,5\n")
+    assert "could not be judged in 1 (x not recorded)" in result.document.results[0]
+
+
+def test_rows_take_the_plans_word_and_labels_keep_theirs(folder):
+    (folder / "plan.toml").write_text(
+        'format = 1\nrows_are = "eyes"\n[data]\npath = "study.csv"\n'
+        'label = { score = "mean of 3 observations" }\n'
+        '[[analysis]]\ncommand = "regress"\nformula = "score ~ age"'
+    )
+    text = covary.run(folder / "plan.toml").document.results[0]
+    assert "300 eyes" in text
+    assert "mean of 3 observations" in text
