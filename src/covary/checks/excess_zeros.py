@@ -29,9 +29,7 @@ def check(subject: Subject) -> Finding | None:
     chances = np.exp(logs)
     observed, expected = weighted.total(design.outcome.values == 0, weights), weighted.total(chances, weights)
     # The fit has already followed the zeros in part, which leaves their number less free.
-    (shared,) = design.sum(
-        lambda block: (block.x @ block.weighted(chances[block.rows] * scores[block.rows]),)
-    )
+    (shared,) = design.sum(lambda block: (block.cross(chances[block.rows] * scores[block.rows]),))
     variance = weighted.total(chances * (1 - chances), weights) - shared @ fit.inverse_information @ shared
     p_value = float(two_sided_p(max(abs(observed - expected) - 0.5, 0) / max(float(variance), 0.25) ** 0.5))
     status = judged(p_value, abs(observed - expected) / design.n, NOTICEABLE, SERIOUS)

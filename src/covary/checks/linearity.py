@@ -87,21 +87,21 @@ def _curve_tests(fit: RowwiseFit, sources: list[Floats]) -> list[tuple[Test | No
     standardisers = [_standardiser(source) for source in sources]
 
     def of_block(block: Block) -> tuple[Floats, Floats, Floats]:
-        powers = np.empty((len(sources), 2, block.x.shape[1]))
+        powers = np.empty((len(sources), 2, block.n_rows))
         for pair, source, standardised in zip(powers, sources, standardisers, strict=True):
             z = standardised(source[block.rows])
             np.multiply(z, z, out=pair[0])
             np.multiply(pair[0], z, out=pair[1])
         flat = powers.reshape(2 * len(sources), -1)
-        informed = flat * block.weighted(rows.information[block.rows])
-        own = np.einsum("sam,sbm->sab", informed.reshape(powers.shape), powers)
-        return flat @ block.weighted(rows.score[block.rows]), informed @ block.x.T, own
+        informed = flat * rows.information[block.rows]
+        own = np.einsum("sam,sbm->sab", block.weighted(informed).reshape(powers.shape), powers)
+        return flat @ block.weighted(rows.score[block.rows]), block.cross(informed).T, own
 
     scores, shared, own = design.sum(of_block)
     shared = shared.reshape(len(sources), 2, -1)
     left = own - shared @ fit.inverse_information @ shared.transpose(0, 2, 1)
     # A penalised or rounded fit leaves a little score in the model's own columns.
-    (slack,) = design.sum(lambda block: (block.x @ block.weighted(rows.score[block.rows]),))
+    (slack,) = design.sum(lambda block: (block.cross(rows.score[block.rows]),))
     scores = scores.reshape(-1, 2) - shared @ (fit.inverse_information @ slack)
     information = weighted.total(rows.information, design.weights)
     scale = fit.sigma if isinstance(fit, LinearFit) else 1

@@ -10,7 +10,7 @@ from covary.formula.layout import fill
 from covary.formula.terms import Variable
 from covary.numeric.arrays import Floats
 
-ROWS_AT_ONCE = 1 << 16
+ROWS_AT_ONCE = 1 << 17
 # Factors are looked up together, by one code for each combination of their levels.
 MOST_CELLS = 4_096
 
@@ -85,6 +85,6 @@ class Columnwise:
                     np.add.at(sums, cells, np.broadcast_to(totals, cells.shape))
             return (sums[:-1],)
 
-        size = min(ROWS_AT_ONCE, 32 * ROWS_AT_ONCE // max(len(self.products), 1))
+        size = min(ROWS_AT_ONCE, 8 * ROWS_AT_ONCE // max(len(self.products), 1))
         spans = [slice(start, min(start + size, design.n_rows)) for start in range(0, design.n_rows, size)]
         return sum_parallel(of_rows, spans)[0] @ design.basis.to_original

@@ -49,7 +49,7 @@ class Family:
 
     def block_derivatives(self, block: Block, parameters: Floats) -> Derivatives:
         values, scores, information = self.derivatives(block.predictor(parameters), block.outcome)
-        return float(block.weighted(values).sum()), block.x @ block.weighted(scores), block.gram(information)
+        return float(block.weighted(values).sum()), block.cross(scores), block.gram(information)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -28,14 +28,17 @@ def _order(outcome: Outcome) -> Integers:
     return np.append(np.delete(np.arange(len(outcome.levels)), reference), reference)
 
 
-def _probabilities(x: Floats, parameters: Floats) -> Floats:
+def _probabilities(predictors: Floats) -> Floats:
     """Levels, with the reference last, by rows."""
-    odds = np.zeros((len(parameters) // len(x) + 1, x.shape[1]))
-    np.matmul(parameters.reshape(-1, len(x)), x, out=odds[:-1])
+    odds = np.concatenate([predictors, np.zeros_like(predictors[:1])])
     odds -= odds.max(axis=0)
     np.exp(odds, out=odds)
     odds *= 1 / odds.sum(axis=0)
     return odds
+
+
+def _shares(block: Block, parameters: Floats) -> Floats:
+    return _probabilities(block.combined(parameters.reshape(len(block.outcome.levels) - 1, -1)))
 
 
 def _observed(block: Block) -> Floats:
@@ -46,12 +49,13 @@ def _observed(block: Block) -> Floats:
 
 
 def _gradient(block: Block, parameters: Floats) -> Floats:
-    residuals = _observed(block)[:-1] - _probabilities(block.x, parameters)[:-1]
-    return (block.weighted(residuals) @ block.x.T).ravel()
+    residuals = _observed(block)[:-1] - _shares(block, parameters)[:-1]
+    return block.cross(residuals).T.ravel()
 
 
 def _derivatives(block: Block, parameters: Floats) -> Derivatives:
-    shares, observed, width = _probabilities(block.x, parameters), _observed(block), len(block.x)
+    shares, observed = _shares(block, parameters), _observed(block)
+    width = len(parameters) // (len(shares) - 1)
     # Each pair of levels adds a product with weights that are never negative, and nothing cancels.
     information = np.zeros((len(shares), width, len(shares), width))
     for one, other in combinations(range(len(shares)), 2):
@@ -61,7 +65,7 @@ def _derivatives(block: Block, parameters: Floats) -> Derivatives:
         information[other, :, other] += gram
     return (
         float(block.weighted(np.log((shares * observed).sum(axis=0))).sum()),
-        (block.weighted(observed[:-1] - shares[:-1]) @ block.x.T).ravel(),
+        block.cross(observed[:-1] - shares[:-1]).T.ravel(),
         information[:-1, :, :-1].reshape(len(parameters), -1),
     )
 
@@ -82,7 +86,9 @@ class MultinomialFit(LevelsFit):
         return _likelihood(design).derivatives(parameters)
 
     def probabilities(self, x: Floats, offset: Floats | None = None) -> Floats:
-        return _probabilities(x, self.parameters)[np.argsort(_order(self.design.outcome))]
+        return _probabilities(self.parameters.reshape(-1, len(x)) @ x)[
+            np.argsort(_order(self.design.outcome))
+        ]
 
     def level_probabilities(self, x: Floats, offset: Floats | None = None) -> tuple[Floats, Floats]:
         shares, modelled = self.probabilities(x), _order(self.design.outcome)[:-1]
@@ -90,7 +96,7 @@ class MultinomialFit(LevelsFit):
         return shares, (slopes[:, :, None] * x).reshape(len(shares), len(self.parameters), -1)
 
     def block_scores(self, block: Block) -> Floats:
-        residuals = block.weighted(_observed(block) - _probabilities(block.x, self.parameters))
+        residuals = block.weighted(_observed(block) - _shares(block, self.parameters))
         return (residuals[:-1, None] * block.x).reshape(len(self.parameters), -1)
 
     def statistics(self, confidence: float) -> dict[str, Any]:

@@ -101,7 +101,7 @@ def _likelihood(design: Design) -> Callable[[Floats], Derivatives]:
             theta * (logged - share) - counts * share,
             theta * (logged - 2 * share) + information,
         ]
-        shared = block.weighted(np.array([score, score * share])) @ block.x.T
+        shared = block.cross(np.array([score, score * share])).T
         return block.weighted(np.array(own)).sum(axis=1), shared, block.gram(information)
 
     def derivatives(parameters: Floats) -> Derivatives:

@@ -21,7 +21,7 @@ class _Rows:
     """A row's probability is (1 - above) (1 - below) (1 - exp(-gap)), where gap is its level's width."""
 
     def __init__(self, block: Block, parameters: Floats) -> None:
-        n_slopes = len(block.x) - 1
+        n_slopes = len(parameters) - len(block.outcome.levels) + 1
         self.block, self.codes = block, block.outcome.values.astype(np.intp)
         self.edges = np.concatenate([[-np.inf], parameters[n_slopes:], [np.inf]])
         predictor = block.predictor(np.append(0, parameters[:n_slopes]))
@@ -37,9 +37,7 @@ class _Rows:
     def gradient(self) -> Floats:
         push = self.push * self.by_level()
         upper, lower = self.by_level(self.above) + push, self.by_level(self.below) + push
-        return np.append(
-            self.block.x[1:] @ self.block.weighted(self.below - self.above), upper[:-1] - lower[1:]
-        )
+        return np.append(self.block.cross(self.below - self.above)[1:], upper[:-1] - lower[1:])
 
 
 def _at_thresholds(codes: Integers, n_thresholds: int, upper: Floats, lower: Floats) -> Floats:
@@ -51,17 +49,19 @@ def _at_thresholds(codes: Integers, n_thresholds: int, upper: Floats, lower: Flo
 
 def _derivatives(block: Block, parameters: Floats) -> Derivatives:
     rows = _Rows(block, parameters)
-    counts, n_slopes = rows.by_level(), len(block.x) - 1
+    counts, n_slopes = rows.by_level(), len(parameters) - len(rows.push) + 1
     value = counts @ np.log(-np.expm1(-np.diff(rows.edges)))
     value -= block.weighted(np.log((1 + rows.odds_above) * (1 + rows.odds_below))).sum()
     upper, lower = rows.above / (1 + rows.odds_above), rows.below / (1 + rows.odds_below)
-    placed = block.weighted(_at_thresholds(rows.codes, len(counts) - 1, upper, lower))
-    shared, bond = -placed @ block.x[1:].T, counts * rows.push * (1 + rows.push)
+    placed = _at_thresholds(rows.codes, len(counts) - 1, upper, lower)
+    shared, bond = -block.cross(placed)[1:].T, counts * rows.push * (1 + rows.push)
     information = np.empty((len(parameters), len(parameters)))
     information[:n_slopes, :n_slopes] = block.gram(upper + lower)[1:, 1:]
     information[n_slopes:, :n_slopes], information[:n_slopes, n_slopes:] = shared, shared.T
     information[n_slopes:, n_slopes:] = (
-        np.diag(placed.sum(axis=1) + bond[:-1] + bond[1:]) - np.diag(bond[1:-1], 1) - np.diag(bond[1:-1], -1)
+        np.diag(block.weighted(placed).sum(axis=1) + bond[:-1] + bond[1:])
+        - np.diag(bond[1:-1], 1)
+        - np.diag(bond[1:-1], -1)
     )
     return float(value), rows.gradient(), information
 

@@ -33,15 +33,17 @@ def tell(regression: Regression) -> Telling:
     design, fixed = fit.design, fixed_sentence(fit)
     everyone, groups = overall_curve(design, confidence), comparisons(design, confidence)
     exposure = regression.request.exposure
-    groups.sort(key=lambda group: exposure not in group.term.columns)
+    plotted = [group for group in groups if exposure in group.term.columns] or groups
     column = regression.cases.columns[design.formula.response[0].column]
     time = design.formula.response[0].written(column.title_with_unit)
     follow_up = overall_curve(design, confidence, of_follow_up=True).median()[0]
     unit = f" {column.unit}" if column.unit else ""
-    followed = (
-        f"Median follow-up was {Number(follow_up)}{unit} (reverse Kaplan-Meier). "
+    person_time = Number(float(everyone.times @ -np.diff(everyone.at_risk, append=0)))
+    followed = f"Follow-up totalled {person_time}{unit}"
+    followed += (
+        f", with a median of {Number(follow_up)}{unit} (reverse Kaplan-Meier). "
         if np.isfinite(follow_up)
-        else ""
+        else ". "
     )
     median = everyone.median()
     survival = f"The median time to the event was {NOT_REACHED}."
@@ -82,7 +84,7 @@ def tell(regression: Regression) -> Telling:
             *([Paragraph(fixed, "warning")] if fixed else []),
         ],
         goodness=goodness,
-        effects=[_medians(regression, everyone, groups, time), _curves(regression, everyone, groups, time)],
+        effects=[_medians(regression, everyone, groups, time), _curves(regression, everyone, plotted, time)],
         diagnostics=[
             *constancy_blocks(
                 regression,
@@ -141,10 +143,10 @@ def _medians(regression: Regression, everyone: SurvivalCurve, groups: list[Compa
     header = ["Group", "n", "Events", f"Median ({interval_name(regression.confidence)})", "Log-rank χ²", "p"]
     width = len(header) if groups else -2
     return Table(
-        f"Median {time} until {event_title(regression.design)}",
+        f"Median time to {event_title(regression.design)}",
         header[:width],
         [Row(row.cells[:width], row.indent) for row in rows],
-        ["Kaplan-Meier estimates, not adjusted for other predictors or for strata."],
+        [f"Kaplan-Meier estimates from {time}, not adjusted for other predictors or for strata."],
     )
 
 
@@ -161,7 +163,7 @@ def _curves(regression: Regression, everyone: SurvivalCurve, groups: list[Compar
                 for series, (level, curve) in enumerate(curves.items())
             ],
             time,
-            "Share without the event",
+            "Event-free probability",
             title,
             list(zip(ticks.tolist(), tick_labels(ticks.tolist()), strict=True)),
             (0, end),

@@ -13,7 +13,8 @@ from covary.errors import listed
 from covary.models.stratified import StratifiedFit
 from covary.numeric.arrays import Floats
 from covary.numeric.distributions import critical_value
-from covary.report.regression.names import capitalised, column_title, effect_name, term_title
+from covary.report.casing import capitalised
+from covary.report.regression.names import column_title, effect_name, term_title
 
 MOST_PANELS = 6
 
