@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import covary
+from covary.models.clustered import system
 
 FOLDER = Path(__file__).with_name("r")
 PEERS = json.loads((FOLDER / "peers.json").read_text())
@@ -21,8 +22,16 @@ def fitted(case):
     return covary.regress(FOLDER / "visits.csv", case["formula"], **case["options"])
 
 
+@pytest.fixture(params=["dense", "sparse"])
+def storage(request, monkeypatch):
+    """Large data take the sparse route, which these few rows would not."""
+    if request.param == "sparse":
+        monkeypatch.setattr(system, "FEW_EFFECTS", 0)
+        monkeypatch.setattr(system, "DENSE_SHARE", 1)
+
+
 @cases("linear")
-def test_linear_mixed_models_agree_with_lmertest(case):
+def test_linear_mixed_models_agree_with_lmertest(case, storage):
     result = fitted(case)
     for name in ("estimate", "std_error", "df"):
         assert_allclose(result.coefficients[name], case[name], rtol=2e-4)
@@ -32,7 +41,7 @@ def test_linear_mixed_models_agree_with_lmertest(case):
 
 
 @cases("generalised")
-def test_generalised_mixed_models_agree_with_glmer_and_glmmtmb(case):
+def test_generalised_mixed_models_agree_with_glmer_and_glmmtmb(case, storage):
     result = fitted(case)
     assert_allclose(result.coefficients["estimate"], case["estimate"], atol=2e-4)
     assert_allclose(result.coefficients["std_error"], case["std_error"], rtol=1e-3)

@@ -25,7 +25,8 @@ class ClusterInfluence(Finding):
 def check(subject: Subject) -> Finding | None:
     fit, cases = subject.fit, subject.cases
     if isinstance(fit, MixedFit):
-        level = fit.structure.nested[-1]
+        levels = fit.structure.levels  # The outermost of those that the largest lies within is the cluster.
+        level = min(filter(levels[0].lies_within, levels), key=lambda level: level.n_groups)
         names, codes = level.part.groups, level.codes
         scores = np.array(
             [np.bincount(codes, column * fit.row_scores) for column in fit.design.matrix()], float

@@ -7,7 +7,7 @@ import numpy as np
 
 from covary.formula.design import Design
 from covary.models.clustered.conditional import LARGEST_SD, Conditional, Marginal, evaluated
-from covary.models.clustered.search import Point, climb
+from covary.models.clustered.search import Point, climb, updating
 from covary.models.clustered.system import Factor, Products, Structure
 from covary.numeric.arrays import Floats
 
@@ -16,7 +16,7 @@ SETTLED, ROUNDING = 1e-10, 1e-14
 LONGEST_STEP = 5  # in a row's linear predictor
 DIFFERENCE = 1e-4
 # The first search uses a cheap stand-in for the information, and is cut short where that steers badly.
-ROUGH_STEPS = 12
+ROUGH_STEPS = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,6 +135,7 @@ def by_laplace(laplace: Laplace, start: Floats, scales: Floats, has_spread: bool
     def is_lost(parameters: Floats) -> bool:
         return not np.abs(parameters[width:]).max() < LARGEST_SD
 
-    near = climb(partial(evaluate, width), start, scales, is_lost, ROUGH_STEPS)
+    rough = updating(partial(evaluate, width), partial(evaluate, len(start)))
+    near = climb(rough, start, scales, is_lost, ROUGH_STEPS)
     summit = climb(partial(evaluate, 0), near.parameters, scales, is_lost)
     return Marginal(summit, evaluate(0, summit.parameters)[0], 1)

@@ -66,6 +66,35 @@ def climb(
     return Summit(parameters, information, False)
 
 
+def updating(first: Callable[[Floats], Point], later: Callable[[Floats], Point]) -> Callable[[Floats], Point]:
+    """An evaluator that takes the information from `first` once, and then corrects it by gradients (BFGS)."""
+    known: tuple[Floats, Floats, Floats] | None = None
+
+    def evaluate(parameters: Floats) -> Point:
+        value, derivatives = (later if known else first)(parameters)
+
+        def updated() -> tuple[Floats, Floats]:
+            nonlocal known
+            gradient, information = derivatives()
+            if known:
+                step, change, information = parameters - known[0], known[1] - gradient, known[2]
+                expected = information @ step
+                if step @ change > 1e-3 * (step @ expected) > 0:
+                    information = information + np.outer(change, change) / (step @ change)
+                    information -= np.outer(expected, expected) / (step @ expected)
+                else:
+                    information = information / 2  # No bend was met, so the next step may be longer.
+            elif np.isfinite(information).all():
+                curvatures, axes = np.linalg.eigh(information)
+                information = (axes * np.abs(curvatures)) @ axes.T
+            known = parameters, gradient, information
+            return gradient, information
+
+        return value, updated
+
+    return evaluate
+
+
 def differences(
     function: Callable[[Floats], tuple[float, Floats]], at: Floats, value: float
 ) -> tuple[Floats, Floats, Floats]:

@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import block_diag, solve_triangular
 
 from covary.errors import CovaryError
 from covary.execute.pool import map_parallel, spans
@@ -23,6 +23,7 @@ from covary.numeric.arrays import Floats
 Sparse = Any  # a scipy.sparse array; that module loads only where it is needed. None where there is nothing
 MOST_CROSSED = 5_000
 DENSE_SHARE = 0.1  # of non-zero entries, above which a dense product is quicker
+FEW_EFFECTS = 100  # and so it is for any matrix with no more rows and columns than this
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +93,9 @@ class Structure:
             return Products(self, own, None, None)
         others = self.sparse_z[first.size :]
         whole = self.sparse_z @ (others if weights is None else others.multiply(weights)).T.tocsr()
+        is_full = whole.nnz > DENSE_SHARE * whole.shape[0] * whole.shape[1]
+        if len(self.nested) == 1 and (is_full or whole.shape[0] * whole.shape[1] < 10 * FEW_EFFECTS**2):
+            whole = whole.toarray()
         return Products(self, own, whole[: first.size], whole[first.size :])
 
 
@@ -99,7 +103,9 @@ def structure_of(levels: Sequence[Level]) -> Structure:
     nested: list[Level] = []
     crossed: list[Level] = []
     for level in sorted(levels, key=lambda level: -level.n_groups):
-        (nested if not nested or nested[-1].lies_within(level) else crossed).append(level)
+        # A level with few effects is quickest among the crossed ones, even where it could be nested.
+        is_nested = not nested or (level.size > FEW_EFFECTS and nested[-1].lies_within(level))
+        (nested if is_nested else crossed).append(level)
     if sum(level.size for level in crossed) > MOST_CROSSED:
         raise CovaryError(
             f"'{crossed[0].name}' is crossed with '{nested[0].name}' and has {crossed[0].n_groups:,} values. "
@@ -138,7 +144,7 @@ class Products:
             log_determinant -= 2 * sum(np.log(inverse[i, i]).sum() for i in range(level.width))
             reducer = np.einsum("ikg,jk->ijg", inverse, root)
             if border is not None:
-                border = _sparse_blocks(reducer) @ border
+                border = _times(reducer, border)
                 rest = rest - _gram(border, is_last=level is structure.nested[-1])
             stages.append(Stage(inverse, reducer, border))
         if not structure.crossed:
@@ -198,7 +204,9 @@ class Factor:
         z = self.structure.sparse_z
         if self.lower is None:
             return self._nested_variances(z)[0]
-        half = solve_triangular(self.lower, self.scale.T.toarray(), lower=True, check_finite=False)
+        half = solve_triangular(
+            self.lower, self.scale.T @ np.eye(len(self.lower)), lower=True, check_finite=False
+        )
         covariance, by_row = half.T @ half, z.tocsc()
 
         def of_rows(rows: slice) -> Floats:
@@ -215,7 +223,7 @@ class Factor:
             own = _sparse_blocks(reducer) @ z[: level.size]
             variances += np.bincount(own.indices, own.data**2, len(variances))
             if border is not None:
-                z = z[level.size :] - border.T.tocsr() @ own
+                z = z[level.size :] - type(z)(border.T) @ own
         return variances, z
 
 
@@ -253,20 +261,24 @@ def _sparse_blocks(blocks: Floats) -> Sparse:
     return sparse.csr_array((blocks.transpose(0, 2, 1).ravel(), columns, starts), (width * n, width * n))
 
 
-def _gram(border: Sparse, is_last: bool) -> Sparse | Floats:
+def _times(blocks: Floats, matrix: Sparse | Floats) -> Sparse | Floats:
+    if not isinstance(matrix, np.ndarray):
+        return _sparse_blocks(blocks) @ matrix
+    return np.einsum("ijg,jgc->igc", blocks, matrix.reshape(*blocks.shape[1:], -1)).reshape(matrix.shape)
+
+
+def _gram(border: Sparse | Floats, is_last: bool) -> Sparse | Floats:
     """After the last nested level, what remains is dense."""
-    if is_last and border.nnz > DENSE_SHARE * border.shape[0] * border.shape[1]:
-        dense = border.toarray()
-        return dense.T @ dense
+    if isinstance(border, np.ndarray):
+        return border.T @ border
     gram = border.T.tocsr() @ border
     return gram.toarray() if is_last else gram
 
 
-def _crossed_root(levels: Sequence[Level], roots: Sequence[Floats]) -> Sparse:
+def _crossed_root(levels: Sequence[Level], roots: Sequence[Floats]) -> Sparse | Floats:
     from scipy import sparse
 
-    blocks = [
-        _sparse_blocks(np.broadcast_to(root[:, :, None], (*root.shape, level.n_groups)))
-        for level, root in zip(levels, roots, strict=True)
-    ]
-    return blocks[0] if len(blocks) == 1 else sparse.block_diag(blocks, "csr")
+    pairs = list(zip(roots, (level.n_groups for level in levels), strict=True))
+    if sum(level.size for level in levels) <= 2 * FEW_EFFECTS:
+        return block_diag(*(np.kron(root, np.eye(n)) for root, n in pairs))
+    return sparse.block_diag([sparse.kron(root, sparse.eye_array(n)) for root, n in pairs], "csr")

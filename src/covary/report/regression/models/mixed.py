@@ -15,9 +15,10 @@ from covary.errors import listed
 from covary.models.clustered.generalised import FEW_CLUSTERS, GeneralisedMixedFit
 from covary.models.clustered.levels import Level
 from covary.models.clustered.mixed import Component, MixedFit
+from covary.report.casing import capitalised
 from covary.report.regression import diagnostics
 from covary.report.regression.models import Telling
-from covary.report.regression.names import capitalised, column_title, effect_name, outcome_title, term_title
+from covary.report.regression.names import column_title, effect_name, outcome_title, term_title
 
 
 def tell(regression: Regression) -> Telling:

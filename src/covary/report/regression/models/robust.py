@@ -5,8 +5,9 @@ from dataclasses import replace
 from covary.analyses.regression.analysis import Regression
 from covary.document.blocks import Block, Paragraph
 from covary.models.clustered.sandwich import SandwichFit
+from covary.report.casing import capitalised
 from covary.report.regression import models
-from covary.report.regression.names import capitalised, effect_name
+from covary.report.regression.names import effect_name
 
 
 def tell(regression: Regression) -> models.Telling:
