@@ -14,7 +14,7 @@ from covary.data.formats import read_file, require_applicable
 from covary.data.formats.frames import read_frame
 from covary.data.names import Names
 from covary.data.options import ReadOptions
-from covary.data.source import IN_MEMORY
+from covary.data.source import IN_MEMORY, Source
 from covary.errors import CovaryError
 
 
@@ -24,13 +24,13 @@ class ArrowTable(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 
-Data = str | PathLike[str] | pl.DataFrame | pl.LazyFrame | ArrowTable | Dataset
+Data = str | PathLike[str] | Source | pl.DataFrame | pl.LazyFrame | ArrowTable | Dataset
 
 
 def load(data: Data, **options: Unpack[ReadOptions]) -> Dataset:
     """Read a file ("-" is standard input) or a table. A Dataset comes back with the options applied."""
     require_known(options)
-    if not isinstance(data, str | PathLike):
+    if not isinstance(data, str | PathLike | Source):
         require_applicable(options, (), "a table that is already in memory")
     dataset = _choosing(data if isinstance(data, Dataset) else _read(data, options), options)
     condition = options.get("where")
@@ -39,7 +39,9 @@ def load(data: Data, **options: Unpack[ReadOptions]) -> Dataset:
 
 def _read(data: Data, options: ReadOptions) -> Dataset:
     table, source = (
-        read_file(data, options) if isinstance(data, str | PathLike) else (read_frame(data), IN_MEMORY)
+        read_file(data, options)
+        if isinstance(data, str | PathLike | Source)
+        else (read_frame(data), IN_MEMORY)
     )
     if not table.columns or not len(table.row_numbers):
         subject = "The table" if source is IN_MEMORY else source.name

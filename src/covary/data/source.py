@@ -7,7 +7,7 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Source:
-    """A file has a `path`, standard input has `content`, and an in-memory table has neither."""
+    """A file has a `path`, standard input or an upload has `content`, and a table has neither."""
 
     name: str
     path: Path | None = None

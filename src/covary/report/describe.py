@@ -6,6 +6,7 @@ from functools import partial
 from covary.analyses.describe import Description, Overview
 from covary.data import Kind
 from covary.data.column import date_text
+from covary.data.source import IN_MEMORY
 from covary.document.blocks import Block, Cell, Document, Figure, Paragraph, Row, Table
 from covary.document.values import Bracketed, Count, Percent
 from covary.errors import counted, listed
@@ -40,7 +41,7 @@ def describe_report(description: Description) -> Document:
     return Document(
         f"Description by {groups.column.title}" if groups else "Description of the data",
         [*blocks, *_missing_blocks(description), *_figures(overviews)],
-        subtitle=dataset.source.name if dataset.source.path else "",
+        subtitle="" if dataset.source is IN_MEMORY else dataset.source.name,
         methods=methods_text(description),
         results=results_text(description),
     )

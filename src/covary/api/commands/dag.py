@@ -23,6 +23,10 @@ from covary.graph.roles import find_roles
 from covary.report.dag import dag_report, judgement_text
 
 
+class DiagramText(str):
+    """A diagram itself, which is never looked for on disk."""
+
+
 class DagResult(Result):
     sections = ("exposure", "outcome", "adjustment_sets", "all_sets_listed", "roles", "judgement")
 
@@ -114,8 +118,13 @@ def dag(
 
 def diagram_file(graph: str | PathLike[str]) -> Path | None:
     """The file that the argument names, or None if it is a diagram itself."""
-    is_text = isinstance(graph, str) and re.search(r"[<>{→←↔⟶\n]|^\s*$", graph) and not isfile(graph)
-    return None if is_text else Path(graph)
+    if isinstance(graph, DiagramText):
+        return None
+    return None if isinstance(graph, str) and looks_like_diagram(graph) and not isfile(graph) else Path(graph)
+
+
+def looks_like_diagram(text: str) -> bool:
+    return bool(re.search(r"[<>{→←↔⟶\n]|^\s*$", text))
 
 
 def read_diagram(graph: str | PathLike[str]) -> CausalDiagram:

@@ -42,7 +42,7 @@ def require_applicable(options: Mapping[str, object], applicable: Collection[str
             raise CovaryError(f"--{name.replace('_', '-')} does not apply to {subject}. Leave it out.")
 
 
-def read_file(location: str | PathLike[str], options: ReadOptions) -> tuple[RawTable, Source]:
+def read_file(location: str | PathLike[str] | Source, options: ReadOptions) -> tuple[RawTable, Source]:
     content, source = _opened(location)
     ending = Path(source.name).suffix.lower()
     family = next(
@@ -76,8 +76,10 @@ def read_file(location: str | PathLike[str], options: ReadOptions) -> tuple[RawT
         return read_statistical(content, source, family, options.get("encoding")), source
 
 
-def _opened(location: str | PathLike[str]) -> tuple[bytes, Source]:
+def _opened(location: str | PathLike[str] | Source) -> tuple[bytes, Source]:
     """The bytes of a file or of standard input. A folder has none."""
+    if isinstance(location, Source):
+        return location.content or b"", location
     if location == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise CovaryError(
