@@ -1,0 +1,1 @@
+"""The local web page: a form made from the API's options, beside the report."""

@@ -1,0 +1,56 @@
+"""A report as a file to download."""
+
+import io
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from covary.api.structure_result import StructureResult
+from covary.render import FIGURE_ENDINGS, REPORT_FORMATS, figures_of
+from covary.web.reports import Report
+
+SCORE_ENDINGS = (".sav", ".xlsx", ".csv", ".parquet")
+
+
+class Download(NamedTuple):
+    ending: str
+    content: bytes
+
+
+def download(report: Report, what: str, ending: str) -> Download | None:
+    """None where the report has no such thing."""
+    result = report.result
+    if what == "report" and ending in (*REPORT_FORMATS, *FIGURE_ENDINGS):
+        return _saved(result.save, f"report{ending}")
+    if what == "scores" and ending in SCORE_ENDINGS and isinstance(result, StructureResult):
+        return _saved(result.save_scores, f"scores{ending}")
+    if (what, ending) == ("report", ".json"):
+        return Download(ending, result.to_json().encode())
+    if (what, ending) == ("plan", ".toml"):
+        return Download(ending, report.plan().encode())
+    return None
+
+
+def figure(report: Report, place: int, ending: str) -> Download | None:
+    from covary.render.figures import picture
+
+    figures = figures_of(report.result.document)
+    if place >= len(figures) or ending not in FIGURE_ENDINGS:
+        return None
+    return Download(ending, picture(figures[place], ending).content)
+
+
+def _saved(save: Callable[[Path], object], name: str) -> Download:
+    """What `save` writes, as an archive if that is several files."""
+    with TemporaryDirectory(prefix="covary-") as folder:
+        save(Path(folder, name))
+        files = {path.name: path.read_bytes() for path in sorted(Path(folder).iterdir())}
+    if len(files) == 1:
+        return Download(Path(name).suffix, files[name])
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for member, data in files.items():
+            archive.writestr(member, data)
+    return Download(".zip", content.getvalue())

@@ -1,0 +1,52 @@
+"""A finished analysis, with all that the page shows of it."""
+
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from covary.api.calls import command_words, python_call
+from covary.api.options import command_named
+from covary.api.regression_result import RegressionResult
+from covary.api.result import Result
+from covary.api.structure_result import StructureResult
+from covary.plan.writing import plan_text
+from covary.render import figures_of
+from covary.render.html import to_article
+from covary.report.regression.setting import WHY
+from covary.web.catalogue import options_by_command
+from covary.web.forms import Form
+
+
+@dataclass(frozen=True)
+class Report:
+    result: Result
+    shown: dict[str, Any]
+    plan: Callable[[], str]
+
+
+def form_report(form: Form) -> Report:
+    result, call = command_named(form.command)(**form.arguments()), form.call
+    sha256 = result.source.sha256 if result.source else None
+    seed = result.seed if "seed" in options_by_command()[form.command] else None
+    shown = shown_of(result, shlex.join(command_words(call)), python_call(call))
+    return Report(result, shown, lambda: plan_text(call, sha256, seed))
+
+
+def shown_of(result: Result, command: str, python: str) -> dict[str, Any]:
+    """No figure is drawn here: the page asks for each once it has shown the tables."""
+    document = result.document
+    return {
+        "title": document.title,
+        "html": to_article(document, lambda _: ""),
+        "figures": [figure.name for figure in figures_of(document)],
+        "model": _model(result) if isinstance(result, RegressionResult) else None,
+        "event": getattr(result, "event", None),
+        "hasScores": isinstance(result, StructureResult),
+        "command": command,
+        "python": f"import covary\n\nresult = {python}\nprint(result)",
+    }
+
+
+def _model(result: RegressionResult) -> dict[str, str]:
+    return {"title": result.analysis.fit.model.title, "why": WHY[result.analysis.reason]}

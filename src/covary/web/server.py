@@ -1,0 +1,82 @@
+"""`covary serve`."""
+
+import os
+import secrets
+import signal
+import socket
+import sys
+import threading
+import webbrowser
+from contextlib import nullcontext
+from functools import cached_property
+from types import FrameType
+
+import uvicorn
+
+from covary.errors import CovaryError
+
+HOST = "127.0.0.1"
+_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+
+
+def serve(port: int | None = None, browser: bool = True) -> None:
+    """Serve the page until interrupted. Without a `port`, any free one is taken."""
+    from covary.web.app import create_app, warm_up
+    from covary.web.guard import Guard
+    from covary.web.tabs import Tabs
+
+    _unlock_cached_properties()
+    tabs, token = Tabs(), secrets.token_urlsafe(24)
+
+    class Server(uvicorn.Server):
+        def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+            tabs.cancel_all()
+            self.should_exit = True
+
+    with _listening(port) as listener:
+        port = listener.getsockname()[1]
+        app = Guard(create_app(tabs, token), token, port)
+        # Below "error", the log would hold the token and the names of files.
+        config = uvicorn.Config(
+            app,
+            log_level="error",
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            timeout_graceful_shutdown=2,
+        )
+        server = Server(config)
+        # Each of these then ends the process in the ordinary way, which clears any download in the making.
+        for name in _STOP_SIGNALS:
+            if hasattr(signal, name):
+                signal.signal(getattr(signal, name), server.handle_exit)
+        address = f"http://{HOST}:{port}/{token}/"
+        print(f"covary is at {address}\nYour data stay on this computer. Press Ctrl-C to stop.", flush=True)
+        if browser:
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        warm_up()
+        server.run([listener])
+
+
+def _unlock_cached_properties() -> None:
+    """Python 3.11 has one lock for all instances, so one tab's long report would hold up every other's.
+
+    Python 3.12 removed that lock, and this does the same.
+    """
+    if sys.version_info < (3, 12):
+        cached_property.lock = property(lambda _: nullcontext(), lambda *_: None)  # type: ignore[attr-defined]
+
+
+def _listening(port: int | None) -> socket.socket:
+    if not 0 <= (port or 0) <= 65_535:
+        raise CovaryError(f"--port is {port}, but must be from 1 to 65535. Leave it out to take a free one.")
+    try:
+        listener = socket.create_server((HOST, port or 0))
+    except OSError as error:
+        reason = os.strerror(error.errno or 0).lower()
+        raise CovaryError(
+            f"Port {port} cannot be used ({reason}). Leave out --port to take a free one."
+        ) from None
+    # Connections inherit this. Without it, each small answer waits 40 ms for the one before.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

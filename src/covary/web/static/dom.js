@@ -1,0 +1,82 @@
+// Elements that follow the state. Text only ever enters as text nodes, so no name can become markup.
+
+const updates = new WeakMap();
+let lastId = 0;
+
+export const newId = () => `id${++lastId}`;
+
+/** An element. A property given as a function, other than an on… handler, is read again on each sync(). */
+export function h(tag, properties = {}, ...children) {
+  const node = document.createElement(tag);
+  node.append(...nodesOf(children));
+  for (const [name, value] of Object.entries(properties)) {
+    if (typeof value === "function" && !name.startsWith("on")) watch(node, () => assign(node, name, value()));
+    else assign(node, name, value);
+  }
+  return node;
+}
+
+/** Content that is made again only when its key changes, so that focus and typing are left alone. */
+export function keyed(key, render) {
+  const node = h("div", { className: "contents" });
+  let shown = Symbol();
+  return watch(node, () => {
+    const now = key();
+    const mark = Array.isArray(now) ? JSON.stringify(now) : now;
+    if (mark === shown) return;
+    shown = mark;
+    node.replaceChildren(...nodesOf([render()]));
+  });
+}
+
+export function watch(node, update) {
+  updates.set(node, [...(updates.get(node) ?? []), update]);
+  node.dataset.live = "";
+  update();
+  return node;
+}
+
+export function sync() {
+  for (const node of document.querySelectorAll("[data-live]")) {
+    if (node.isConnected) updates.get(node).forEach((update) => update());
+  }
+}
+
+export const button = (text, onclick, properties = {}) =>
+  h("button", { type: "button", onclick, ...properties }, text);
+
+/** A window over the page, which is removed when it closes. */
+export function openDialog(title, ...content) {
+  const id = newId();
+  const dialog = h(
+    "dialog",
+    { "aria-labelledby": id, onclose: () => dialog.remove() },
+    h("h2", { id }, title),
+    content,
+    h(
+      "div",
+      { className: "actions" },
+      button("Done", () => dialog.close(), { className: "primary" }),
+    ),
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}
+
+export function chooseFile(accept, use) {
+  const input = h("input", { type: "file", accept, onchange: () => input.files[0] && use(input.files[0]) });
+  input.click();
+}
+
+export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+const nodesOf = (children) => children.flat(Infinity).filter((child) => child || child === 0);
+
+function assign(node, name, value) {
+  if (!name.includes("-") && name !== "role") {
+    if (node[name] !== value && value !== undefined) node[name] = value;
+  } else if (value === undefined || value === null) node.removeAttribute(name);
+  else if (node.getAttribute(name) !== String(value)) node.setAttribute(name, value);
+}

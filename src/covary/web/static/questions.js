@@ -1,0 +1,132 @@
+// Guidance by question. An option that is not named here still appears, under "More options".
+
+import { capitalised } from "./dom.js";
+import { state } from "./state.js";
+
+const ITEMS = { labels: { columns: "Items" }, columns: ["columns"] };
+const QUESTIONS = {
+  describe: {
+    title: "Who is in the study?",
+    method: "Table of characteristics",
+    main: ["columns", "by"],
+    columns: ["columns", "by"],
+    labels: { by: "Compare groups" },
+  },
+  correlate: {
+    title: "How are these related?",
+    method: "Correlation",
+    main: ["columns", "adjust_for", "cluster", "method"],
+    columns: ["columns", "adjust_for", "cluster"],
+    labels: { cluster: "Rows that share a patient" },
+  },
+  regress: {
+    title: "What predicts this outcome?",
+    method: "Linear, logistic, Cox and other regression",
+    main: ["formula"],
+    groups: {
+      Model: ["model", "se", "cluster", "correlation", "average_by", "weights", "time", "confidence"],
+      "Main exposure and subgroups": ["exposure", "subgroup", "dag"],
+      "Missing values": ["impute", "auxiliary"],
+      "Variable selection": ["select", "criterion", "keep", "enter", "leave"],
+      "Prediction and validation": ["predict", "extrapolate", "validate"],
+    },
+    columns: ["time", "cluster", "average_by", "exposure", "subgroup", "auxiliary", "weights", "keep"],
+    free: ["keep"],
+    labels: {
+      model: "Kind of model",
+      cluster: "Patient or centre",
+      se: "Standard errors",
+      correlation: "Working correlation",
+      time: "Order in time",
+      dag: "Causal diagram",
+      select: "Selection method",
+      keep: "Always keep",
+      enter: "P to enter",
+      leave: "P to remove",
+      predict: "New patients",
+      validate: "Validation resamples",
+      impute: "Imputations",
+      auxiliary: "Auxiliary columns",
+    },
+  },
+  mediate: {
+    title: "Does it act through something?",
+    method: "Mediation",
+    main: ["exposure", "mediator", "outcome", "event", "adjust_for"],
+    columns: ["exposure", "mediator", "outcome", "adjust_for"],
+    labels: { mediator: "Mediators" },
+  },
+  path: { title: "How do several causes link up?", method: "Path analysis", main: ["equations"] },
+  factor: {
+    ...ITEMS,
+    title: "What do these items measure?",
+    method: "Factor analysis",
+    main: ["columns", "factors"],
+  },
+  pca: {
+    ...ITEMS,
+    title: "Can a few scores sum these up?",
+    method: "Principal components",
+    main: ["columns", "components"],
+  },
+  dag: {
+    title: "What should I adjust for?",
+    method: "Causal diagram",
+    main: ["graph", "exposure", "outcome", "adjust_for"],
+    nodes: ["exposure", "outcome", "adjust_for", "selected_on", "unmeasured"],
+    labels: { graph: "Causal diagram" },
+  },
+  calc: {
+    title: "Do a paper's figures add up?",
+    method: "Calculator",
+    labels: {
+      calculation: "The paper gives a",
+      r: "Correlation, r",
+      n: "Pairs, n",
+      se: "Standard error",
+      df: "Degrees of freedom",
+      ci_low: "Lower limit",
+      ci_high: "Upper limit",
+    },
+  },
+};
+const PLAN = { title: "The loaded plan", method: "Every analysis in it" };
+const LABELS = {
+  where: "Use only rows where",
+  confidence: "Confidence level",
+  missing: "Missing codes",
+  real: "Real values",
+  numeric: "Read as numbers",
+  categorical: "Read as groups",
+  reference: "Reference levels",
+  order: "Orders of levels",
+  label: "Labels",
+  unit: "Units",
+  decimal: "Decimal mark",
+  dates: "Order of dates",
+};
+
+export function questionOf(command) {
+  const unguided = { title: state.catalogue.commands[command]?.summary, method: capitalised(command ?? "") };
+  const question = command === "plan" ? PLAN : (QUESTIONS[command] ?? unguided);
+  return { groups: {}, columns: [], free: [], nodes: [], labels: {}, ...question };
+}
+
+export function commands() {
+  const all = Object.keys(state.catalogue.commands);
+  const known = Object.keys(QUESTIONS).filter((name) => all.includes(name));
+  return [...new Set([...known, ...all]), ...(state.work.plan ? ["plan"] : [])];
+}
+
+export const labelOf = (name) =>
+  questionOf(state.work.command).labels[name] ?? LABELS[name] ?? capitalised(name.replaceAll("_", " "));
+
+/** Help such as "risk: the odds ratio" ties an option to some of the choices of a required one. */
+export function scopeOf(option, options) {
+  const [, prefix, help] = option.help.match(/^([\w, -]+): (.*)/) ?? [];
+  const choices = prefix?.split(", ");
+  const owner =
+    choices && options.find((one) => one.required && choices.every((c) => one.choices.includes(c)));
+  if (!owner) return { help: option.help, applies: () => true };
+  return { help: capitalised(help), applies: (values) => choices.includes(values[owner.name]) };
+}

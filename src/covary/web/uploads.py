@@ -1,0 +1,47 @@
+"""An uploaded file, and the table that was read from it."""
+
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from covary.data import Dataset, Source, load
+from covary.errors import CovaryError
+from covary.web.limits import BYTES_A_VALUE, MAX_VALUES
+
+FILE_OPTIONS = ("sheet", "encoding", "separator", "header_row")
+
+
+@dataclass(eq=False)
+class Upload:
+    number: int  # the page's own count, so that a request is never answered from another file
+    source: Source
+    _read: tuple[dict[str, Any], Dataset] | None = None
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def dataset(self, options: Mapping[str, Any]) -> Dataset:
+        """The table before any option about its columns. It is read again only if FILE_OPTIONS change."""
+        wanted = {name: options[name] for name in FILE_OPTIONS if name in options}
+        with self._lock:
+            if self._read is None or self._read[0] != wanted:
+                self._read = None
+                self._read = wanted, _within_limit(load(self.source, **wanted))
+            return self._read[1]
+
+    @property
+    def weight(self) -> int:
+        read = self._read
+        return len(self.source.content or b"") + (BYTES_A_VALUE * _n_values(read[1]) if read else 0)
+
+
+def _n_values(dataset: Dataset) -> int:
+    return dataset.n_rows * len(dataset.names)
+
+
+def _within_limit(dataset: Dataset) -> Dataset:
+    if _n_values(dataset) > MAX_VALUES:
+        raise CovaryError(
+            f"{dataset.source.name} has {_n_values(dataset):,} values, and the page takes {MAX_VALUES:,}. "
+            "Save a copy with only the rows and columns that you need, or use the covary command."
+        )
+    return dataset

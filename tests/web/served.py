@@ -1,0 +1,98 @@
+"""The real command, started on a free port of 127.0.0.1, and a plain client for it."""
+
+import http.client
+import json
+import os
+import subprocess
+import sys
+from contextlib import closing, contextmanager
+from itertools import count
+from typing import NamedTuple
+from urllib.parse import quote, urlsplit
+
+_numbers = count(1)
+
+
+class Answer(NamedTuple):
+    status: int
+    headers: http.client.HTTPMessage
+    content: bytes
+
+    @property
+    def text(self):
+        return self.content.decode()
+
+    @property
+    def last(self):
+        return json.loads(self.text.splitlines()[-1])
+
+
+class Served:
+    def __init__(self, process, scratch):
+        self.process, self.scratch = process, scratch
+        self.address = process.stdout.readline().split()[-1]
+        self.port, self.prefix = urlsplit(self.address).port, urlsplit(self.address).path
+
+    def connect(self):
+        return closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=60))
+
+    def ask(self, method, path, body=None, headers=None):
+        """A path that does not begin with / goes after the token."""
+        target = path if path.startswith("/") else self.prefix + path
+        with self.connect() as connection:
+            connection.request(
+                method, target, json.dumps(body) if isinstance(body, dict) else body, headers or {}
+            )
+            response = connection.getresponse()
+            return Answer(response.status, response.headers, response.read())
+
+    def tab(self):
+        return Tab(self, f"tabs/{next(_numbers)}")
+
+
+class Tab:
+    def __init__(self, server, path):
+        self.server, self.path, self.files = server, path, {}
+
+    def upload(self, content, name="study.csv", option="data"):
+        self.files[option] = number = next(_numbers)
+        answer = self.server.ask("PUT", f"{self.path}/files/{option}/{number}?name={quote(name)}", content)
+        assert answer.status == 204
+        return self
+
+    def post(self, what, **body):
+        return self.server.ask("POST", f"{self.path}/{what}", {"files": self.files, **body})
+
+    def next_report(self):
+        self.report = f"reports/{next(_numbers)}"
+        return self.report
+
+    def run(self, command, **values):
+        return self.post(self.next_report(), command=command, values=values)
+
+    def begin(self, connection, command, **values):
+        """The answer's lines, as they come."""
+        body = json.dumps({"files": self.files, "command": command, "values": values})
+        connection.request("POST", f"{self.server.prefix}{self.path}/{self.next_report()}", body)
+        return connection.getresponse()
+
+    def download(self, name, report=None):
+        return self.server.ask("GET", f"{self.path}/{report or self.report}/{name}")
+
+
+@contextmanager
+def serving(scratch):
+    """`scratch` is its working folder and its folder for temporary files."""
+    words = [
+        sys.executable,
+        "-c",
+        "from covary.cli import main; raise SystemExit(main())",
+        "serve",
+        "--no-browser",
+    ]
+    settings = os.environ | {"TMPDIR": str(scratch)}
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True, cwd=scratch, env=settings) as process:
+        try:
+            yield Served(process, scratch)
+        finally:
+            process.terminate()
