@@ -142,3 +142,20 @@ def test_units_of_a_predictor_change_no_test(seed, shift, scale):
     moved = data.with_columns(age=(pl.col("age") + shift / 1e4) * scale)
     before, after = (covary.regress(table, formula, se="model").terms["statistic"] for table in (data, moved))
     assert_allclose(after, before, rtol=1e-5, atol=1e-9)
+
+
+@pytest.mark.parametrize("reference", ["ward 0", "ward 17", "ward 39"])
+def test_a_factor_of_many_levels_equals_statsmodels(reference):
+    data = study(1_500).with_columns(ward=pl.format("ward {}", pl.col("patient") % 40))
+    repeated = data[np.repeat(np.arange(len(data)), data["copies"])].to_pandas()
+    options = {"reference": {"ward": reference}, "weights": "copies"}
+    right = f"age + C(ward, Treatment('{reference}')) + dose"
+    linear = covary.regress(data, "score ~ age + ward + dose", se="hc3", **options)
+    logistic = covary.regress(data, "ill ~ age + ward + dose", **options)
+    expected = (
+        smf.ols(f"score ~ {right}", repeated).fit(cov_type="HC3"),
+        smf.logit(f"ill ~ {right}", repeated).fit(disp=False),
+    )
+    for result, peer_fit in zip((linear, logistic), expected, strict=True):
+        assert_allclose(np.sort(result.coefficients["estimate"]), np.sort(peer_fit.params), rtol=1e-7)
+        assert_allclose(np.sort(result.coefficients["std_error"]), np.sort(peer_fit.bse), rtol=1e-6)

@@ -27,10 +27,7 @@ def check(subject: Subject) -> Finding:
     squares = fit.residuals**2 / (fit.ss_residual / design.n) - 1
     total = weighted.total(squares**2, design.weights)
     cross, sums = design.sum(
-        lambda block: (
-            block.x @ block.weighted(squares[block.rows]),
-            block.x @ block.weighted(np.ones(block.x.shape[1])),
-        )
+        lambda block: (block.cross(squares[block.rows]), block.cross(np.ones(block.n_rows)))
     )
     slopes, spanned = fit.inverse_gram @ cross, fit.inverse_gram @ sums
     explained, df = float(cross @ slopes), len(cross) - 1

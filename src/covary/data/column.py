@@ -138,7 +138,9 @@ def date_text(days: float) -> str:
 
 def _distinct(values: Floats) -> tuple[Floats, Integers]:
     """The sorted distinct values, and each value's place among them."""
-    if len(values) and abs(low := values.min()) < 2**53 and values.max() < low + 4 * len(values):
+    if len(values) and abs(low := values.min()) < 2**53 and (high := values.max()) < low + 4 * len(values):
+        if high == low + 1 and ((is_high := values == high) | (values == low)).all():  # a yes/no column
+            return np.array([low, high]) + 0.0, is_high.view(np.int8)
         steps = (values - low).astype(np.intp)
         if low.is_integer() and (steps + low == values).all():  # whole numbers need no sorting
             present = np.flatnonzero(np.bincount(steps))

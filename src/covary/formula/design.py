@@ -9,6 +9,8 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from covary.execute.pool import Output, Sums, map_parallel, spans, sum_parallel
+from covary.formula.block import Block as Block
+from covary.formula.block import WideFactor
 from covary.formula.encoding import Encoding
 from covary.formula.layout import MatrixColumn, fill
 from covary.formula.outcome import Outcome
@@ -48,35 +50,6 @@ class Basis:
         """The user's columns' products about their means, from the working columns' products and sums."""
         scatter: Floats = self.to_working.T @ (gram - np.outer(sums, sums / n)) @ self.to_working
         return scatter
-
-
-@dataclass(frozen=True, eq=False)
-class Block:
-    x: Floats  # working columns by rows; the block's own, so it may be overwritten
-    rows: slice
-    outcome: Outcome
-    weights: Floats | None
-    offset: Floats | None
-
-    def predictor(self, coefficients: Floats) -> Floats:
-        linear = coefficients @ self.x
-        return linear if self.offset is None else linear + self.offset
-
-    def weighted(self, values: Floats) -> Floats:
-        return values if self.weights is None else values * self.weights
-
-    def gram(self, row_weights: Floats | None = None) -> Floats:
-        """X'WX, with the frequency weights times `row_weights`, which are not negative."""
-        weights = self.weights if row_weights is None else self.weighted(row_weights)
-        # The product of an array with its own transpose takes half the work of any other.
-        if weights is None:
-            return self.x @ self.x.T
-        # BLAS works four columns at a time, and is faster on a few more than on an odd end.
-        width = len(self.x)
-        padded = np.empty((width + (-width % 4 if width > 4 and width % 4 > 1 else 0), len(weights)))
-        np.multiply(self.x, np.sqrt(weights), out=padded[:width])
-        padded[width:] = 0
-        return (padded @ padded.T)[:width, :width]
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +106,7 @@ class Design:
         """Sums of squares and products of the user's columns about their means."""
 
         def of_block(block: Block) -> tuple[Floats]:
-            block.x[-1] = 1
+            block.narrow[-1] = 1
             return (block.gram(),)
 
         (gram,) = self.sum(of_block, spare=1)
@@ -164,11 +137,25 @@ class Design:
     def block(self, rows: slice, spare: int = 0) -> Block:
         weights = None if self.weights is None else self.weights[rows]
         offset = None if self.offset is None else self.offset[rows]
-        return Block(self.matrix(rows, spare), rows, self.outcome.take(rows), weights, offset)
+        outcome, wide = self.outcome.take(rows), self.wide
+        if wide is None:
+            return Block(self.matrix(rows, spare), rows, outcome, weights, offset)
+        columns = self.columns[: wide.places.start] + self.columns[wide.places.stop :]
+        narrow = np.empty((len(columns) + spare, len(outcome.values)))
+        fill(narrow, columns, self.values, rows, np.delete(self.basis.shifts, wide.places).tolist())
+        return Block(
+            narrow, rows, outcome, weights, offset, wide, self.values[wide.variable][rows].astype(np.intp)
+        )
+
+    @cached_property
+    def wide(self) -> WideFactor | None:
+        return WideFactor.among(self.columns) if self.basis.whitening is None else None
 
     @cached_property
     def spans(self) -> Sequence[slice]:
-        return spans(self.n_rows, len(self.columns))
+        width = len(self.columns)
+        # A wide factor takes little room, but some models still write its columns out.
+        return spans(self.n_rows, width - len(self.wide.levels) * 7 // 8 if self.wide else width)
 
     def sum(self, function: Callable[[Block], Sums], spare: int = 0) -> Sums:
         return sum_parallel(lambda rows: function(self.block(rows, spare)), self.spans)

@@ -105,7 +105,7 @@ class LinearFit(RowwiseFit):
         """With standard errors that hold whatever the residuals' variances."""
 
         def meat(block: Block) -> tuple[Floats]:
-            leverage = linalg.row_quadratic_forms(block.x, self.inverse_gram)
+            leverage = block.quadratic_forms(self.inverse_gram)
             residuals = block.outcome.values - block.predictor(self.parameters)
             # A row with full leverage tells nothing of its own variance, so it gets the common one.
             inflated = np.full_like(residuals, self.sigma)
@@ -205,7 +205,7 @@ def _cross_products(design: Design, related: Fit | None) -> tuple[Sums, Floats]:
             return related.sums, related.sums.gram[[*places, -1]][:, [*places, -1]]
 
     def of_block(block: Block) -> tuple[Floats]:
-        block.x[-1] = _response(block, shift)
+        block.narrow[-1] = _response(block, shift)
         return (block.gram(),)
 
     shift = float(design.outcome.values[:: max(1, design.n_rows // 1024)].mean()) * design.formula.intercept
@@ -215,8 +215,8 @@ def _cross_products(design: Design, related: Fit | None) -> tuple[Sums, Floats]:
 
 def _refined(design: Design, parameters: Floats, factor: Floats, shift: float) -> tuple[Floats, float]:
     def of_block(block: Block) -> tuple[Floats, float]:
-        residuals = _response(block, shift) - parameters @ block.x
-        return block.x @ block.weighted(residuals), float(residuals @ block.weighted(residuals))
+        residuals = _response(block, shift) - block.combined(parameters)
+        return block.cross(residuals), float(residuals @ block.weighted(residuals))
 
     gradient, squares = design.sum(of_block)
     step = linalg.solve(factor, gradient)

@@ -28,6 +28,8 @@ _AVERAGED = (
     "concordance",
 )
 
+_SHARED_TRAITS = {Trait.PROBABILITY, Trait.OWN_INTERCEPT}
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PooledFit(Fit):
@@ -111,9 +113,7 @@ def pool(fits: Sequence[Fit], asked: Model) -> PooledFit:
         [fit.parameters for fit in fits], [fit.parameter_covariance for fit in fits], df_complete
     )
     return PooledFit(
-        model=replace(
-            leader.model, traits=leader.model.traits - {Trait.LIKELIHOOD, Trait.GLM, Trait.LEAST_SQUARES}
-        ),
+        model=replace(leader.model, traits=leader.model.traits & _SHARED_TRAITS),
         design=design,
         parameters=pooled.estimate,
         parameter_covariance=pooled.total,

@@ -2,21 +2,20 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from covary.formula.design import Block
 from covary.formula.outcome import Outcome
 from covary.models.fit import Fit
-from covary.numeric import linalg
 from covary.numeric.arrays import Floats
 
 # Above this leverage a row alone decides a coefficient, and its residual is zero by construction.
 FULL_LEVERAGE = 1 - 1e-9
 
 
-class Rows(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Rows:
     """With frequency weights, these are the values of one of a row's copies."""
 
     predictor: Floats
@@ -30,7 +29,7 @@ class Rows(NamedTuple):
             self.score, np.sqrt(self.information), out=np.zeros_like(self.score), where=self.information > 0
         )
 
-    @property
+    @cached_property
     def standardised(self) -> Floats:
         """NaN for a row with full leverage."""
         return self.pearson / np.sqrt(np.where(self.leverage < FULL_LEVERAGE, 1 - self.leverage, np.nan))
@@ -55,7 +54,7 @@ class RowwiseFit(Fit):
         def of_block(block: Block) -> Floats:
             predictor = block.predictor(self.slopes)
             score, information = self.score_and_information(predictor, block.outcome)
-            leverage = information * linalg.row_quadratic_forms(block.x, self.inverse_information)
+            leverage = information * block.quadratic_forms(self.inverse_information)
             return np.array([predictor, score, information, leverage])
 
         return Rows(*self.design.per_row(of_block))

@@ -7,6 +7,7 @@ from covary.numeric.arrays import Floats, Mask
 
 # Cross-products lose about log10 of this many digits.
 LARGEST_INFLATION = 1e5
+_CACHED_CELLS = 1 << 17
 
 
 def cholesky(matrix: Floats) -> Floats | None:
@@ -30,6 +31,22 @@ def quadratic_form(vector: Floats, covariance: Floats) -> float:
     """v' C⁻¹ v, or NaN where the covariance is singular."""
     factor = cholesky(covariance)
     return np.nan if factor is None else float(vector @ solve(factor, vector))
+
+
+def gram(x: Floats, weights: Floats | None) -> Floats:
+    """X W X' of columns by rows. An array times its own transpose takes half the usual work."""
+    if weights is None:
+        return x @ x.T
+    # BLAS works four columns at a time, and is faster on a few more than on an odd end.
+    width = len(x)
+    step = max(_CACHED_CELLS // max(width, 1), 2_048)
+    padded = np.zeros((width + (-width % 4 if width > 4 and width % 4 > 1 else 0), min(len(weights), step)))
+    roots, total = np.sqrt(weights), np.zeros((len(padded), len(padded)))
+    for start in range(0, len(roots), step):
+        part = padded[:, : len(roots) - start]
+        np.multiply(x[:, start : start + step], roots[start : start + step], out=part[:width])
+        total += part @ part.T
+    return total[:width, :width]
 
 
 def row_quadratic_forms(x: Floats, matrix: Floats) -> Floats:

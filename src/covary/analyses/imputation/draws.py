@@ -103,7 +103,7 @@ class Imputer:
         noise = 0 if factor is None else factor @ rng.standard_normal(len(factor))
         if isinstance(fit, LinearFit):
             drawn = fit.parameters + noise * np.sqrt(fit.df_residual / rng.chisquare(fit.df_residual))
-            known = fit.design.per_row(lambda block: fit.parameters @ block.x)
+            known = fit.design.per_row(lambda block: block.combined(fit.parameters))
             wanted, values = drawn @ x, fit.design.outcome.values
             matches = _matches(known, wanted, rng)
             # Where missing rows outnumber observed ones the nearest donor is far off, and its own value would

@@ -1,5 +1,6 @@
 """Coefficients and term tests as rows, adjusted and crude."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +10,10 @@ from covary.errors import CovaryError
 from covary.execute.progress import tracked
 from covary.formula.build import with_terms
 from covary.formula.design import Design
+from covary.formula.outcome import OutcomeKind
 from covary.formula.terms import Term
 from covary.models.fit import Coefficient, Fit, Inference, Test
+from covary.models.model import Model, Trait
 
 MOVED = 0.1
 
@@ -56,13 +59,31 @@ def crude_estimates(fit: Fit, confidence: float) -> Estimates:
             alone = (
                 fit
                 if len(needed) == len(fit.design.formula.terms)
-                else fit.refit(with_terms(fit.design, needed))
+                else fit.refit(_tabulated(with_terms(fit.design, needed), fit.model))
             )
         except CovaryError:
             continue  # The report names the terms that have no crude estimate.
         found = estimates_of(alone, confidence)
         crude |= {key: value for key, value in found.items() if key.column.term.columns == columns}
     return {key: crude[key] for key in fit.coefficients if key in crude}
+
+
+def _tabulated(design: Design, model: Model) -> Design:
+    """One factor against an outcome with levels is a small table, whose counts can serve as weights."""
+    outcome, variables = design.outcome, design.formula.variables
+    has_levels = outcome.kind in (OutcomeKind.BINARY, OutcomeKind.NOMINAL, OutcomeKind.ORDINAL)
+    is_plain = (
+        outcome.trials is None and design.offset is None and design.strata is None and not design.groups
+    )
+    if not (Trait.WEIGHTS in model.traits and has_levels and is_plain and len(variables) == 1):
+        return design
+    if not design.encodings[variables[0]].is_categorical:
+        return design
+    cells = design.values[variables[0]].astype(np.intp) * len(outcome.levels) + outcome.values.astype(np.intp)
+    counts = np.bincount(cells, design.weights)
+    examples = np.empty(len(counts), np.intp)
+    examples[cells] = np.arange(design.n_rows)
+    return replace(design.take(examples[counts > 0]), weights=counts[counts > 0].astype(float))
 
 
 def stands_alone(design: Design, term: Term) -> bool:

@@ -23,7 +23,7 @@ def performance(fit: Fit, rows: Design) -> dict[str, float]:
     seen = replace(rows, columns=fit.design.columns, basis=fit.design.basis)
     outcome, weights = rows.outcome, rows.weights
     slopes = fit.lifted(np.eye(len(seen.columns))) @ fit.parameters
-    score = seen.per_row(lambda block: slopes @ block.x)
+    score = seen.per_row(lambda block: block.combined(slopes))
     predictor = score if rows.offset is None else score + rows.offset
     measures = {}
     if outcome.kind is OutcomeKind.BINARY:

@@ -67,7 +67,11 @@ class Request:
 
     def __post_init__(self) -> None:
         require_confidence(self.confidence)
-        given = {name for name, value in vars(self).items() if value is not None and value != ()}
+        given = {
+            name
+            for name, value in vars(self).items()
+            if (value if isinstance(value, tuple) else value is not None)
+        }
         for name, needed in _NEEDS.items():
             if name in given and not given.intersection(needed):
                 others = " or ".join(map(_flag, needed))

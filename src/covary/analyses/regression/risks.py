@@ -14,6 +14,7 @@ from covary.formula.outcome import has_two_values
 from covary.models.fit import Fit
 from covary.models.model import Trait
 from covary.models.pooled import members_of
+from covary.numeric import linalg
 from covary.numeric.arrays import Floats
 from covary.numeric.distributions import critical_value
 from covary.numeric.rubin import Pooled
@@ -54,35 +55,46 @@ def _moments(fit: Fit, name: str, levels: Mapping[str, float]) -> tuple[Floats, 
     design = fit.design
     width = len(design.columns)
     own = [place for place, column in enumerate(design.columns) if name in column.term.columns]
-    # In the user's columns, setting a level changes only the predictor's own.
+    columns, shifts = [design.columns[place] for place in own], design.basis.shifts[own].tolist()
+    # Before any whitening, setting a level changes only the predictor's own columns.
     to_shifted = np.eye(width) if design.basis.whitening is None else design.basis.whitening
     slopes = np.linalg.solve(to_shifted.T, fit.parameters[:width])
-    settings = [encoded_as(design, name, np.array([value])) for value in levels.values()]
+    interacts = any(len(column.term.columns) > 1 for column in columns)
+    without_own = slopes.copy()
+    without_own[own] = 0
+    settings = [
+        {
+            v: np.broadcast_to(a, (*a.shape[:-1], design.n_rows))
+            for v, a in encoded_as(design, name, np.array([value])).items()
+        }
+        for value in levels.values()
+    ]
 
-    def of_block(block: Block) -> tuple[Floats, Floats, Floats, float]:
-        x = block.x if design.basis.whitening is None else to_shifted @ block.x
-        n_rows = x.shape[1]
-        people = block.weighted(np.ones(n_rows) if block.outcome.trials is None else block.outcome.trials)
-        x[own] = 0
-        rest = slopes @ x if block.offset is None else slopes @ x + block.offset
-        changed = np.empty((len(own), n_rows))
-        risks, gradients = np.empty((len(levels), n_rows)), np.empty((len(levels), width))
-        for risk, gradient, setting in zip(risks, gradients, settings, strict=True):
-            values = {v: np.broadcast_to(a, (*a.shape[:-1], design.n_rows)) for v, a in setting.items()}
-            columns = [design.columns[place] for place in own]
-            fill(changed, columns, {**design.values, **values}, block.rows, design.basis.shifts[own].tolist())
-            risk[:] = fit.mean(rest + slopes[own] @ changed)
-            slope = risk * (1 - risk) * people
-            gradient[:] = x @ slope
-            gradient[own] = changed @ slope
-        return risks @ people, gradients, (risks * people) @ risks.T, float(people.sum())
+    def of_block(block: Block) -> tuple[Floats, Floats, Floats, Floats, float]:
+        trials = np.ones(block.n_rows) if block.outcome.trials is None else block.outcome.trials
+        people, rest = block.weighted(trials), block.predictor(to_shifted.T @ without_own)
+        changed = np.empty((len(own), block.n_rows if interacts else 1))
+        risks, risk_slopes = np.empty((2, len(levels), block.n_rows))
+        own_gradients = np.empty((len(own), len(levels)))
+        for place, setting in enumerate(settings):
+            fill(
+                changed, columns, {**design.values, **setting}, block.rows if interacts else slice(1), shifts
+            )
+            risk = risks[place] = fit.mean(rest + slopes[own] @ changed)
+            slope = risk_slopes[place] = risk * (1 - risk) * trials
+            own_gradients[:, place] = (
+                changed @ block.weighted(slope) if interacts else changed[:, 0] * block.weighted(slope).sum()
+            )
+        gradients = block.cross(risk_slopes)
+        return risks @ people, gradients, own_gradients, linalg.gram(risks, people), float(people.sum())
 
-    sums, gradients, products, n = design.sum(of_block)
-    risks = sums / n
-    gradients = np.asarray(np.linalg.solve(to_shifted, gradients.T / n), float)
+    sums, gradients, own_gradients, products, n = design.sum(of_block)
+    gradients = to_shifted @ gradients
+    gradients[own] = own_gradients
+    risks, working = sums / n, np.linalg.solve(to_shifted, gradients / n)
     # The sample's own mix of predictors is uncertain too.
     mix = (products / n - np.outer(risks, risks)) / _n_independent(design, n)
-    return risks, gradients.T @ fit.parameter_covariance[:width, :width] @ gradients + mix
+    return risks, working.T @ fit.parameter_covariance[:width, :width] @ working + mix
 
 
 def _risks_of(

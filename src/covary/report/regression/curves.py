@@ -15,8 +15,8 @@ from covary.document.values import Number, PValue, interval_name
 from covary.errors import listed
 from covary.formula.outcome import OutcomeKind, has_two_values
 from covary.numeric.arrays import Floats
+from covary.report.casing import capitalised
 from covary.report.regression.names import (
-    capitalised,
     effect_name,
     modelled_thing,
     outcome_title,

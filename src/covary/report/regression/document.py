@@ -7,13 +7,14 @@ from covary.analyses.regression.prediction import Predictions
 from covary.checks.influence import Influence
 from covary.document.blocks import Block, Document, Heading, Paragraph, Verdict, Verdicts
 from covary.errors import counted, listed
+from covary.report.casing import capitalised
 from covary.report.regression import paper
 from covary.report.regression.effects import effect_blocks
 from covary.report.regression.findings import verdict
 from covary.report.regression.findings.influence import notable_rows
 from covary.report.regression.imputation import imputation_blocks
 from covary.report.regression.models import tell
-from covary.report.regression.names import capitalised, event_title, test_stated
+from covary.report.regression.names import event_title, test_stated
 from covary.report.regression.predictions import prediction_blocks
 from covary.report.regression.selection import selection_blocks
 from covary.report.regression.setting import setting_blocks

@@ -8,16 +8,11 @@ from covary.document.blocks import Block, Bullets, Figure, Paragraph, Row, Table
 from covary.document.charts import Chart, Forest, ForestRow
 from covary.document.values import Interval, interval_name
 from covary.models.fit import Coefficient
+from covary.report.casing import capitalised
 from covary.report.regression import sentences
 from covary.report.regression.curves import contrast_blocks, scatter_figure
 from covary.report.regression.models import Telling
-from covary.report.regression.names import (
-    capitalised,
-    effect_name,
-    event_title,
-    modelled_thing,
-    shown,
-)
+from covary.report.regression.names import effect_name, event_title, modelled_thing, shown
 from covary.report.regression.tables import coefficient_table, is_adjusted, lines_of, main_tables, term_table
 
 MOST_SENTENCES = 30

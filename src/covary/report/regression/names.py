@@ -39,11 +39,6 @@ def effect_name(fit: Fit) -> EffectName:
     return _EFFECTS[fit.model.effect]
 
 
-def capitalised(text: str) -> str:
-    """A first word with capitals of its own, such as pH or eGFR, stays as it is."""
-    return text[:1].upper() + text[1:] if text.partition(" ")[0].islower() else text
-
-
 def outcome_title(design: Design) -> str:
     encoding = design.outcome.encoding
     return (

@@ -10,6 +10,7 @@ from covary.document.blocks import Verdict
 from covary.document.values import Number, PValue, interval_name
 from covary.formula.encoding import Encoding
 from covary.models.fit import Coefficient
+from covary.report.casing import capitalised
 from covary.report.reading import where_sentence
 from covary.report.regression import sentences
 from covary.report.regression.curves import shape_sentences
@@ -17,7 +18,6 @@ from covary.report.regression.imputation import imputation_method
 from covary.report.regression.models import Telling
 from covary.report.regression.names import (
     all_listed,
-    capitalised,
     column_title,
     effect_name,
     modelled_thing,

@@ -23,6 +23,7 @@ from covary.report.regression.names import (
     variable_title,
 )
 
+_PLURAL_UNITS = ("years", "months", "weeks", "days", "hours", "minutes", "seconds", "points", "units")
 _LOG_BASES = {"log": math.e, "log2": 2, "log10": 10}
 
 
@@ -67,7 +68,8 @@ def _comparison(encoding: Encoding, part: Part) -> tuple[str, float]:
     if steps and steps[-1].function == "scale":
         return f"each increase of one SD ({Number(size)}) in {column.title}", 1
     if column.unit:
-        return f"each increase of {size:g} {column.unit} in {column.title}", 1
+        unit = column.unit.removesuffix("s") if size == 1 and column.unit in _PLURAL_UNITS else column.unit
+        return f"each increase of {size:g} {unit} in {column.title}", 1
     return f"each {size:g}-{'level' if column.has_levels else 'unit'} increase in {column.title}", 1
 
 

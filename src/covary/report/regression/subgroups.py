@@ -8,14 +8,8 @@ from covary.document.blocks import Block, Figure, Paragraph, Row, Table
 from covary.document.charts import Forest, ForestRow
 from covary.document.values import Count, PValue, interval_name
 from covary.errors import listed
-from covary.report.regression.names import (
-    capitalised,
-    comparison_title,
-    effect_name,
-    modelled_thing,
-    shown,
-    test_stated,
-)
+from covary.report.casing import capitalised
+from covary.report.regression.names import comparison_title, effect_name, modelled_thing, shown, test_stated
 
 
 def _titles(regression: Regression) -> tuple[str, str]:

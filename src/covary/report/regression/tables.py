@@ -17,9 +17,9 @@ from covary.formula.outcome import OutcomeKind
 from covary.formula.terms import Term
 from covary.models.fit import Coefficient
 from covary.models.linear import LinearFit
+from covary.report.casing import capitalised
 from covary.report.regression.models import Telling
 from covary.report.regression.names import (
-    capitalised,
     coefficient_title,
     df_value,
     effect_name,

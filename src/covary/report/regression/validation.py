@@ -7,7 +7,7 @@ from covary.analyses.regression.analysis import Regression
 from covary.document.blocks import Block, Paragraph, Row, Table
 from covary.document.values import Number
 from covary.errors import listed
-from covary.report.regression.names import capitalised
+from covary.report.casing import capitalised
 
 if TYPE_CHECKING:
     from covary.analyses.regression.validation import Validation
