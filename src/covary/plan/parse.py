@@ -60,7 +60,10 @@ def parse_plan(text: str) -> Plan:
 
 def _toml(text: str) -> dict[str, Any]:
     if len(text) > MAX_CHARACTERS:
-        raise CovaryError(f"The plan is longer than {MAX_CHARACTERS:,} characters. Split it into several.")
+        raise CovaryError(
+            f"The plan is longer than {MAX_CHARACTERS:,} characters. Check that it is the plan and not the "
+            "data, or split it."
+        )
     too_deep = CovaryError("The plan's keys or lists are nested too deeply. Three levels are all it needs.")
     if _DEEP_KEY.search(text):
         raise too_deep
