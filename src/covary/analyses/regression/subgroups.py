@@ -14,6 +14,7 @@ from covary.formula.design import Design
 from covary.formula.layout import Part, lay_out
 from covary.formula.terms import Term, Variable
 from covary.models.fit import Coefficient, Fit, Test
+from covary.models.pooled import members_of
 
 MOST_SUBGROUPS = 20
 
@@ -85,7 +86,7 @@ def within_subgroups(fit: Fit, exposure: str, variable: Variable, confidence: fl
         + extra.get(((*key.column.parts, Part(variable, code, contrast=True)), key.outcome_level), 0)
         for code, key in cells
     ]
-    sizes = level_tallies(crossed, [main])[main][0]
+    sizes = np.mean([level_tallies(member.design, [main])[main][0] for member in members_of(fit)], axis=0)
     effects = [
         SubgroupEffect(encoding.source.levels[code], sizes[code], key, estimate)
         for (code, key), estimate in zip(

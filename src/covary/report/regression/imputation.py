@@ -56,7 +56,7 @@ def imputed_sentence(imputation: "Imputation") -> str:
     gaps = all_listed(
         f"{column.title} in {column.n_missing:,} ({Percent(column.n_missing / n)})" for column in columns
     )
-    return f"Of these, {len(imputation.complete_rows):,} were complete; we imputed {gaps}."
+    return f"We imputed {gaps}; {len(imputation.complete_rows):,} rows were complete."
 
 
 def imputation_blocks(regression: Regression) -> Iterator[Block]:

@@ -75,8 +75,9 @@ def subgroup_blocks(regression: Regression) -> Iterator[Block]:
         lines.append(ForestRow(title))
         for effect in effects:
             value = shown(effect.estimate, fit.is_ratio)
-            n = None if regression.imputation else Count(effect.n)
-            rows.append(Row([effect.subgroup, n, value, PValue(effect.estimate.p_value)], indent=True))
+            rows.append(
+                Row([effect.subgroup, Count(effect.n), value, PValue(effect.estimate.p_value)], indent=True)
+            )
             lines.append(ForestRow(effect.subgroup, [value], indent=True))
     caption = (
         f"{capitalised(name.full)}s of {exposure} for {modelled_thing(regression.design)}, by {subgroup}"
@@ -90,7 +91,7 @@ def subgroup_blocks(regression: Regression) -> Iterator[Block]:
         caption,
         [capitalised(subgroup), "n", f"{name.short} ({interval})", "p"],
         rows,
-        [f"{subgroup_method(regression, subgroups)} For the {interaction}."],
+        [f"{subgroup_method(regression, subgroups)} {capitalised(interaction)}."],
         paper=True,
     )
     forest = Forest(lines, f"{capitalised(name.full)} ({interval})", fit.is_ratio)

@@ -27,6 +27,7 @@ from covary.report.regression.names import (
     outcome_title,
     shown,
     term_title,
+    variable_title,
 )
 
 
@@ -158,17 +159,31 @@ def _notes(regression: Regression, has_term_test: bool) -> Iterator[str]:
                 "No crude estimate could be made for "
                 f"{listed(sorted(term_title(design, t) for t in lacking))}."
             )
-    if any(len(term.variables) > 1 for term in design.term_columns):
-        yield (
-            "The estimate for a predictor in an interaction applies where the other is zero or at its "
-            "reference."
-        )
+    yield from _conditions(design)
     if any(not design.encodings[variable].is_categorical for variable in design.formula.variables):
         yield "Estimates for numeric predictors are per unit, unless stated."
     if regression.selection:
         yield "Predictors were selected from the data, so intervals and p-values are optimistic."
     if has_term_test:
         yield "A p-value beside a predictor's name tests the predictor as a whole."
+
+
+def _conditions(design: Design) -> Iterator[str]:
+    """A main effect beside an interaction may apply only at a value that no patient has."""
+    products = [term for term in design.term_columns if len(term.columns) > 1]
+    conditions = []
+    for term in (term for term in design.term_columns if len(term.variables) == 1):
+        others = dict.fromkeys(
+            v for one in products if term.is_within(one) for v in one.variables if v not in term.variables
+        )
+        values = [
+            f"{variable_title(e)} is {e.source.levels[e.reference] if e.reference is not None else 0}"
+            for e in map(design.encodings.__getitem__, others)
+        ]
+        if values and not design.encodings[term.variables[0]].is_spline:
+            conditions.append(f"for {term_title(design, term)} where {listed(values)}")
+    if conditions:
+        yield f"Because of the interaction, the model's estimates apply only {listed(conditions, most=6)}."
 
 
 def coefficient_table(regression: Regression) -> Table:

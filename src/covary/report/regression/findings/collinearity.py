@@ -12,7 +12,10 @@ def word(finding: Collinearity, fit: Fit) -> tuple[str, str]:
     if finding.status == "not-applicable":
         return TITLE, "There are no two predictors to overlap."
     per_df = ", per degree of freedom" if len(design.columns) > len(design.formula.predictors) + 1 else ""
-    parts = [] if finding.statistic is None else [f"Largest VIF {Number(finding.statistic, 2)}{per_df}."]
+    among = " among main effects" if any(len(term.variables) > 1 for term in design.term_columns) else ""
+    parts = (
+        [] if finding.statistic is None else [f"Largest VIF{among} {Number(finding.statistic, 2)}{per_df}."]
+    )
     if finding.status == "pass":
         return (
             TITLE,
