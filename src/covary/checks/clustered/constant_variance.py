@@ -30,7 +30,7 @@ def check(subject: Subject) -> Finding | None:
     variance = weighted.mean(squares**2, weights)
 
     def of_block(block: Block) -> tuple[Floats, Floats]:
-        block.x[-1] = 1
+        block.narrow[-1] = 1
         heavy = block.x * weights[block.rows]
         return heavy @ block.x.T, heavy @ squares[block.rows]
 
