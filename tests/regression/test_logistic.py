@@ -1,6 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
+import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 from scipy import stats
@@ -90,3 +91,32 @@ def test_the_report_reads_odds_as_odds_with_labels():
     ]
     assert sorted(questions, key=text.index) == questions
     assert "intercept is the model's value at zero for Age" in text
+
+
+def test_overdispersed_proportions_get_wider_errors_unless_the_binomial_ones_are_asked_for():
+    rng = np.random.default_rng(0)
+    data = pl.DataFrame(
+        {"x": rng.normal(size=60), "total": 40, "events": rng.binomial(40, rng.beta(2, 3, 60))}
+    )
+    wide, plain = (
+        covary.regress(data, "proportion(events, total) ~ x", se=se).coefficients for se in ("auto", "model")
+    )
+    expected = smf.glm(
+        "events + I(total - events) ~ x", data.to_pandas(), family=sm.families.Binomial()
+    ).fit()
+    assert_allclose(plain["std_error"], expected.bse, rtol=1e-5)
+    assert_allclose(
+        wide["std_error"], expected.bse * np.sqrt(expected.pearson_chi2 / expected.df_resid), rtol=1e-3
+    )
+
+
+def test_a_crude_rate_allows_for_the_variation_that_other_predictors_explain():
+    rng = np.random.default_rng(1)
+    x, strong = rng.normal(size=(2, 300))
+    data = pl.DataFrame(
+        {"x": x, "strong": strong, "y": rng.binomial(200, np.exp(0.8 * strong.clip(-2, 2) - 3))}
+    )
+    result = covary.regress(data.with_columns(pl.col("strong").clip(-2, 2)), "y ~ x + strong", model="count")
+    alone = covary.regress(data, "y ~ x", model="count")
+    assert (result.model, alone.model) == ("poisson", "negbin")
+    assert result.crude["std_error"][0] == pytest.approx(alone.coefficients["std_error"][1], rel=1e-5)

@@ -64,7 +64,7 @@ class Regression:
 
     @cached_property
     def crude(self) -> Estimates:
-        return crude_estimates(self.fit, self.confidence)
+        return crude_estimates(self.fit, self.chosen, self.confidence)
 
     @cached_property
     def term_tests(self) -> list[TermTest]:

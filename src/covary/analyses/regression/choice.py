@@ -1,5 +1,6 @@
 """Which model a formula gets, and whether it can take the rest of the request."""
 
+from dataclasses import replace
 from typing import Literal
 
 from covary.analyses.regression.request import Request
@@ -34,6 +35,10 @@ def choose_model(formula: Formula, cases: Cases, request: Request) -> tuple[Mode
         from covary.analyses.regression.clustering import clustered_model
 
         model = clustered_model(model, formula, request)
+    elif request.se == "model" and model.name == "logistic" and formula.form == "proportion":
+        from covary.models.logistic import fit_binomial
+
+        model, request = replace(model, fit=fit_binomial), replace(request, se="auto")
     _refuse_mismatch(model, formula, request)
     return model, reason
 

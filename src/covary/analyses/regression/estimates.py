@@ -1,12 +1,14 @@
 """Coefficients and term tests as rows, adjusted and crude."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from covary.checks.collinearity import variance_inflation
-from covary.errors import CovaryError
+from covary.errors import CovaryError, StreamError
 from covary.execute.progress import tracked
 from covary.formula.build import with_terms
 from covary.formula.design import Design
@@ -14,6 +16,9 @@ from covary.formula.outcome import OutcomeKind
 from covary.formula.terms import Term
 from covary.models.fit import Coefficient, Fit, Inference, Test
 from covary.models.model import Model, Trait
+from covary.numeric.arrays import Integers
+from covary.numeric.rows import places_of
+from covary.numeric.streamed import by_partition
 
 MOVED = 0.1
 
@@ -49,9 +54,15 @@ def term_tests(fit: Fit) -> list[TermTest]:
     return [TermTest(term, fit.term_test(term), vif) for term, vif in variance_inflation(fit).items()]
 
 
-def crude_estimates(fit: Fit, confidence: float) -> Estimates:
+def crude_estimates(fit: Fit, chosen: Model, confidence: float) -> Estimates:
     """Each term with no other predictor, on the same rows. Terms of the same columns stay together."""
     terms = list(fit.design.term_columns)
+    outcome = fit.design.outcome
+    # Counts vary more around fewer terms, so a model that allows for that may take over for a crude fit.
+    may_widen = Trait.FIXED_VARIANCE in fit.model.traits and (
+        outcome.kind is OutcomeKind.COUNT or outcome.trials is not None
+    )
+    refit: Callable[[Design], Fit] = (lambda design: chosen.fit(design, fit)) if may_widen else fit.refit
     crude: Estimates = {}
     for columns in tracked(list(dict.fromkeys(frozenset(term.columns) for term in terms)), "Crude estimates"):
         needed = [term for term in fit.design.formula.terms if term.columns <= columns]
@@ -59,8 +70,10 @@ def crude_estimates(fit: Fit, confidence: float) -> Estimates:
             alone = (
                 fit
                 if len(needed) == len(fit.design.formula.terms)
-                else fit.refit(_tabulated(with_terms(fit.design, needed), fit.model))
+                else refit(_tabulated(with_terms(fit.design, needed), fit.model))
             )
+        except StreamError:
+            raise
         except CovaryError:
             continue  # The report names the terms that have no crude estimate.
         found = estimates_of(alone, confidence)
@@ -81,9 +94,15 @@ def _tabulated(design: Design, model: Model) -> Design:
         return design
     cells = design.values[variables[0]].astype(np.intp) * len(outcome.levels) + outcome.values.astype(np.intp)
     counts = np.bincount(cells, design.weights)
-    examples = np.empty(len(counts), np.intp)
-    examples[cells] = np.arange(design.n_rows)
-    return replace(design.take(examples[counts > 0]), weights=counts[counts > 0].astype(float))
+
+    def examples_in(part: Integers, places: Integers) -> Integers:
+        examples = np.zeros(len(counts), np.intp)
+        examples[part] = places
+        return examples
+
+    examples = reduce(np.maximum, by_partition(examples_in, cells, places_of(cells)))
+    lean = replace(design, values={variables[0]: design.values[variables[0]]})
+    return replace(lean.take(examples[counts > 0]), weights=counts[counts > 0].astype(float))
 
 
 def stands_alone(design: Design, term: Term) -> bool:

@@ -89,7 +89,14 @@ def _axes(regression: Regression, title: str, fitted: Floats) -> list[tuple[str,
     design = regression.design
     curved = [variable for finding in regression.findings for variable, _ in getattr(finding, "curved", ())]
     variables = list(dict.fromkeys([*curved, *straight_variables(design)]))[: MOST_PANELS - 1]
-    return [(title, fitted), *((variable_title(design.encodings[v]), design.values[v]) for v in variables)]
+    axes = [(title, fitted)]
+    for encoding in map(design.encodings.__getitem__, variables):
+        values = design.values[encoding.variable]
+        own = encoding.decode(values) if encoding.is_linear else None
+        axes.append(
+            (variable_title(encoding), values) if own is None else (encoding.source.title_with_unit, own)
+        )
+    return axes
 
 
 def _binned(x: Floats, y: Floats, weights: Floats | None, most: int = 25) -> tuple[Floats, Floats, Floats]:

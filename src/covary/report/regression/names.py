@@ -65,6 +65,12 @@ def modelled_thing(design: Design, outcome_level: str | None = None) -> str:
             else f"each level of {outcome_title(design)}"
         )
         return f"{level} rather than {reference}"
+    if (
+        outcome.column.label
+        and outcome.trials is None
+        and (outcome.event or "").casefold() in ("yes", "true", "present")
+    ):
+        return outcome_title(design)  # The label then names the event.
     return f"a higher {outcome_title(design)}" if outcome.kind is OutcomeKind.ORDINAL else event_title(design)
 
 

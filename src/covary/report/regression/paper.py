@@ -149,9 +149,15 @@ def _findings(regression: Regression) -> Iterator[str]:
     keys = [key for key in keys if exposure is None or exposure in key.column.term.columns]
     clear: list[Coefficient] = [key for key in keys if regression.estimates[key].p_value < level]
     told = clear[:MOST_REPORTED] if len(keys) > 1 and not exposure else keys[:MOST_REPORTED]
+    others = [regression.cases.columns[name].title for name in design.formula.predictors if name != exposure]
+    adjusters = f" for {all_listed(others)}" if exposure else ""
     for place, key in enumerate(told):
         text = sentences.sentence(regression, key)
-        yield f"After adjustment, {text}" if not place and is_adjusted(design) else capitalised(text)
+        yield (
+            f"After adjustment{adjusters}, {text}" if not place and is_adjusted(design) else capitalised(text)
+        )
+        if exposure and is_adjusted(design) and key in regression.crude:
+            yield sentences.crude_sentence(regression, key)
     if len(clear) > len(told):
         yield (
             f"A further {len(clear) - len(told):,} estimates had a {interval_name(regression.confidence)} "

@@ -50,6 +50,14 @@ def sentence(regression: Regression, key: Coefficient) -> str:
     return f"there was no clear association for {subject}: {effect} ({numbers})."
 
 
+def crude_sentence(regression: Regression, key: Coefficient) -> str:
+    """It follows the adjusted estimate's sentence, and is on the same scale."""
+    part = key.column.parts[0]
+    _, times = _comparison(regression.design.encodings[part.variable], part)
+    _, interval = _effect(regression, regression.crude[key], times, key.outcome_level)
+    return f"The crude estimate was {interval.point} ({interval.stated(regression.confidence)})."
+
+
 def _comparison(encoding: Encoding, part: Part) -> tuple[str, float]:
     """What is compared, and how many units of the coefficient that is."""
     column, steps = encoding.source, encoding.variable.steps

@@ -17,7 +17,7 @@ from covary.formula.outcome import OutcomeKind
 from covary.formula.terms import Term
 from covary.models.fit import Coefficient
 from covary.models.linear import LinearFit
-from covary.report.casing import capitalised
+from covary.report.casing import capitalised, row_title
 from covary.report.regression.models import Telling
 from covary.report.regression.names import (
     coefficient_title,
@@ -49,7 +49,7 @@ def lines_of(design: Design) -> Iterator[Line]:
     for term, places in design.term_columns.items():
         columns = [design.columns[place] for place in places]
         encodings = [design.encodings[variable] for variable in term.variables]
-        title = term_title(design, term)
+        title = row_title(term_title(design, term), encodings[0].source)
         if any(encoding.is_spline for encoding in encodings):
             yield Line(f"{title}, as a spline", term)
         elif not any(encoding.is_categorical for encoding in encodings):

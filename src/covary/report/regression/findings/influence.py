@@ -4,7 +4,7 @@ from covary.document.values import Number
 from covary.errors import counted, listed
 from covary.models.fit import Fit
 
-TITLE = "Outliers and influence"
+TITLE = "Influential rows"
 
 
 def word(finding: Influence, fit: Fit) -> tuple[str, str]:

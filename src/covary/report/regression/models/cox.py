@@ -58,7 +58,7 @@ def tell(regression: Regression) -> Telling:
         else ""
     )
     method = (
-        f"Follow-up ({time}) that ended without the event was censored. Tied times "
+        f"Time was measured as {time}, and follow-up that ended without the event was censored. Tied times "
         f"were handled by Efron's method{stratified}."
     )
     curves = (

@@ -90,7 +90,7 @@ def _roc(table: RiskTable, auc: Interval) -> Plot:
 
 
 def calibration_plot(table: RiskTable, confidence: float, title: str = "Calibration") -> Plot:
-    groups = table.deciles()
+    groups = table.deciles() if len(table.risks) > 10 else table
     observed, tail = groups.events / groups.totals, (1 - confidence) / 2
     # Jeffreys' interval, which stays sensible with few events.
     low, high = (
