@@ -158,3 +158,25 @@ def test_models_that_are_not_nested_are_refused(other, words):
     data = study().with_columns(gappy=pl.when(pl.col("age") < 70).then("dose"))
     with pytest.raises(covary.CovaryError, match=words):
         covary.compare(covary.regress(data, "score ~ age"), covary.regress(data, other))
+
+
+@pytest.mark.parametrize("method", ["forward", "backward"])
+def test_a_square_never_stays_without_its_line(method):
+    x, noise = np.random.default_rng(3).normal(size=(2, 200))
+    selected = covary.regress(
+        pl.DataFrame({"x": x, "y": x**2 + noise}), "y ~ x + pow(x, 2)", select=method
+    ).selection["selected"]
+    assert selected in ([], ["x", "pow(x, 2)"])
+    assert selected or method == "forward"
+
+
+def test_an_exposure_that_is_only_in_a_product_is_kept():
+    result = covary.regress(study(), "score ~ age + trials:copies", select="backward", exposure="trials")
+    assert "trials:copies" in result.selection["selected"]
+
+
+def test_an_exposure_that_others_determine_is_refused():
+    with pytest.raises(covary.CovaryError, match="determine the exposure"):
+        covary.regress(
+            study().with_columns(months=12 * pl.col("age")), "score ~ age + months", exposure="months"
+        )

@@ -159,3 +159,11 @@ def test_a_factor_of_many_levels_equals_statsmodels(reference):
     for result, peer_fit in zip((linear, logistic), expected, strict=True):
         assert_allclose(np.sort(result.coefficients["estimate"]), np.sort(peer_fit.params), rtol=1e-7)
         assert_allclose(np.sort(result.coefficients["std_error"]), np.sort(peer_fit.bse), rtol=1e-6)
+
+
+def test_crude_estimates_keep_a_constant_where_a_factor_stands_in_for_the_intercept():
+    usual, absorbed = (
+        covary.regress(DATA, f"score ~ site + age + arm {end}", se="model") for end in ("", "- 1")
+    )
+    assert_allclose(absorbed.crude["estimate"][3:], usual.crude["estimate"][2:])
+    assert "Yes." not in str(absorbed)

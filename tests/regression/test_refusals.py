@@ -44,6 +44,8 @@ DATA = study(60).with_columns(
         ("score ~ age", {"extrapolate": True}, "--predict"),
         ("score ~ age", {"subgroup": "arm"}, "--exposure"),
         ("score ~ age", {"exposure": "dose"}, "not a predictor"),
+        ("score ~ age + offset(dose)", {}, "--model linear"),
+        ("score ~ age + strata(site)", {}, r"\(1 \| site\)"),
         ("proportion(trials, cures) ~ age", {}, "row"),
     ],
 )

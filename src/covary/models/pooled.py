@@ -82,9 +82,12 @@ class PooledFit(Fit):
     def statistics(self, confidence: float) -> dict[str, Any]:
         each = [member.statistics(confidence) for member in self.members]
         names = [name for name in _AVERAGED if all(values.get(name) is not None for values in each)]
-        return super().statistics(confidence) | {
-            n: np.mean([values[n] for values in each], axis=0).tolist() for n in names
-        }
+        errors = {"se": each[0]["se"]} if "se" in each[0] else {}
+        return (
+            super().statistics(confidence)
+            | errors
+            | {n: np.mean([values[n] for values in each], axis=0).tolist() for n in names}
+        )
 
     def row_values(self) -> dict[str, Floats]:
         each = [member.row_values() for member in self.members]

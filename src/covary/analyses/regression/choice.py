@@ -3,12 +3,14 @@
 from dataclasses import replace
 from typing import Literal
 
+import numpy as np
+
 from covary.analyses.regression.request import Request
 from covary.data import Kind
 from covary.errors import CovaryError
 from covary.formula.cases import Cases
 from covary.formula.outcome import OutcomeKind, has_two_values
-from covary.formula.terms import Formula
+from covary.formula.terms import Formula, quoted
 from covary.models.model import Model, Trait
 from covary.models.registry import model_named
 
@@ -30,6 +32,7 @@ _MODEL_FOR: dict[Reason, str] = {
 def choose_model(formula: Formula, cases: Cases, request: Request) -> tuple[Model, Reason]:
     reason = "requested" if request.model else _reason(formula, cases, request)
     name = request.model or _MODEL_FOR[reason]
+    _refuse_measurement(formula, cases, reason, request)
     model = model_named("conditional" if name == "logistic" and formula.strata else name)
     if formula.random or request.cluster or request.correlation:
         from covary.analyses.regression.clustering import clustered_model
@@ -64,6 +67,21 @@ def _reason(formula: Formula, cases: Cases, request: Request) -> Reason:
     if column.kind is Kind.ORDINAL:
         return "ordered"
     return "text" if variable.steps or column.has_levels else "number"
+
+
+def _refuse_measurement(formula: Formula, cases: Cases, reason: Reason, request: Request) -> None:
+    """strata() and offset() choose the model, so the fault with a measured outcome lies in them."""
+    column = cases.columns[formula.response[0].column]
+    if reason == "strata" and request.event is None and not column.has_levels and not has_two_values(column):
+        raise CovaryError(
+            f"strata() asks for conditional logistic regression, but '{column.name}' is not a yes/no "
+            f"outcome. Write (1 | {quoted(formula.strata[0])}) in its place."
+        )
+    if reason == "offset" and not column.has_levels and (column.values != np.round(column.values)).any():
+        raise CovaryError(
+            f"offset() asks for a model of counts, but '{column.name}' holds fractions. For a measurement, "
+            "add --model linear."
+        )
 
 
 def _refuse_mismatch(model: Model, formula: Formula, request: Request) -> None:

@@ -70,7 +70,7 @@ def crude_estimates(fit: Fit, chosen: Model, confidence: float) -> Estimates:
             alone = (
                 fit
                 if len(needed) == len(fit.design.formula.terms)
-                else refit(_tabulated(with_terms(fit.design, needed), fit.model))
+                else refit(_tabulated(_alone(fit.design, needed), fit.model))
             )
         except StreamError:
             raise
@@ -79,6 +79,18 @@ def crude_estimates(fit: Fit, chosen: Model, confidence: float) -> Estimates:
         found = estimates_of(alone, confidence)
         crude |= {key: value for key, value in found.items() if key.column.term.columns == columns}
     return {key: crude[key] for key in fit.coefficients if key in crude}
+
+
+def _alone(design: Design, terms: list[Term]) -> Design:
+    """Where a factor's levels stand in for the intercept, other terms need one in its place."""
+    if not design.formula.intercept:
+        constant = next(
+            (c.term for c in design.columns if all(p.code is not None and not p.contrast for p in c.parts)),
+            None,
+        )
+        if constant is not None and constant not in terms:
+            design = replace(design, formula=replace(design.formula, intercept=True))
+    return with_terms(design, terms)
 
 
 def _tabulated(design: Design, model: Model) -> Design:

@@ -11,7 +11,7 @@ from covary.errors import CovaryError
 from covary.execute.progress import tracked
 from covary.formula.build import with_terms
 from covary.formula.outcome import OutcomeKind
-from covary.formula.terms import Term
+from covary.formula.terms import Term, Variable
 from covary.models.fit import Fit, Test
 from covary.models.linear import LinearFit
 from covary.models.logistic import event_counts
@@ -116,6 +116,20 @@ def select(full: Fit, rule: Rule) -> Selection:
     return Selection(rule, candidates, tuple(taken), current)
 
 
+def _supports(one: Term, other: Term) -> bool:
+    """Whether `one` is a main effect or a lower power, without which `other` depends on a scale's origin."""
+    if len(other.variables) > 1:
+        return one.is_within(other)
+    (base, power), (other_base, other_power) = _as_power(one.variables[0]), _as_power(other.variables[0])
+    return len(one.variables) == 1 and base == other_base and 1 <= power < other_power
+
+
+def _as_power(variable: Variable) -> tuple[Variable, float]:
+    if variable.steps and variable.steps[-1].function == "pow":
+        return Variable(variable.column, variable.steps[:-1]), variable.steps[-1].argument or 1
+    return variable, 1
+
+
 @dataclass(frozen=True, eq=False)
 class _Search:
     full: Fit
@@ -123,7 +137,7 @@ class _Search:
 
     def with_margins(self, terms: Sequence[Term]) -> list[Term]:
         candidates = self.full.design.formula.terms
-        return [one for one in candidates if any(one == term or one.is_within(term) for term in terms)]
+        return [one for one in candidates if any(one == term or _supports(one, term) for term in terms)]
 
     def fitted(self, terms: Sequence[Term], near: Fit) -> Fit:
         wanted = set(terms)
@@ -146,7 +160,7 @@ class _Search:
         absent = [term for term in self.full.design.formula.terms if term not in present]
         moves = []
         for term in absent:
-            if not any(other.is_within(term) for other in absent):
+            if not any(_supports(other, term) for other in absent):
                 larger = self.fitted([*present, term], current)
                 moves.append(self._move(current, larger, term, larger, self.rule.enter))
         best = max(moves, key=lambda move: move.merit, default=None)
@@ -154,8 +168,8 @@ class _Search:
 
     def removal(self, current: Fit, forced: Sequence[Term]) -> _Move | None:
         present = current.design.formula.terms
-        products = [term for term in present if len(term.variables) > 1]
-        free = [t for t in present if t not in forced and not any(t.is_within(other) for other in products)]
+        built = [term for term in present if len(term.variables) > 1 or term.variables[0].steps]
+        free = [t for t in present if t not in forced and not any(_supports(t, other) for other in built)]
         best: _Move | None = None
         for least, term in sorted(
             ((self._least_merit(current, t), t) for t in reversed(free)), key=lambda pair: pair[0]

@@ -55,6 +55,11 @@ def _design(formula: Formula, cases: Cases, model: Model, request: Request) -> D
     design = build_design(
         formula, cases, code_outcome(formula, cases, model.outcome, request.event), request.cluster
     )
+    if any(column.term.columns == {request.exposure} for column in design.redundant):
+        raise CovaryError(
+            f"The other predictors determine the exposure '{request.exposure}', or some of its levels, so "
+            "its effect cannot be told from theirs. Leave out the predictor that overlaps with it."
+        )
     if request.subgroup:
         return with_variables(design, [subgroup_variable(cases, request.subgroup, request.exposure)], cases)
     return design
@@ -136,7 +141,9 @@ def _rule(dataset: Dataset, formula: Formula, request: Request, question: "Quest
 
         required = required_variables(question, formula.predictors, [*dataset.where_columns, *formula.strata])
     keep = find_terms(request.keep, formula, dataset, "--keep")
-    keep += [term for term in formula.terms if len(term.columns) == 1 and term.columns <= set(required)]
+    for name in required:
+        holding = [term for term in formula.terms if name in term.columns]
+        keep += [term for term in holding if len(term.columns) == 1] or holding
     # A random slope without its fixed one would force the mean slope to zero.
     keep += [term for part in formula.random for term in part.terms if term in formula.terms]
     return rule_of(request, list(dict.fromkeys(keep)))

@@ -5,8 +5,11 @@ from collections.abc import Iterator, Sequence
 from covary.analyses.regression.analysis import Regression
 from covary.analyses.regression.prediction import Predictions
 from covary.checks.influence import Influence
+from covary.data.screening import is_id_name
 from covary.document.blocks import Block, Document, Heading, Paragraph, Verdict, Verdicts
 from covary.errors import counted, listed
+from covary.models.model import Trait
+from covary.numeric.discrimination import BANDS
 from covary.report.casing import capitalised
 from covary.report.regression import paper
 from covary.report.regression.effects import effect_blocks
@@ -20,6 +23,7 @@ from covary.report.regression.selection import selection_blocks
 from covary.report.regression.setting import setting_blocks
 from covary.report.regression.subgroups import subgroup_blocks
 from covary.report.regression.validation import validation_blocks
+from covary.report.sampling import sampling_notes
 
 
 def verdicts_of(regression: Regression) -> list[Verdict]:
@@ -66,6 +70,10 @@ def _significance(regression: Regression) -> Iterator[Block]:
     test = regression.fit.overall_test
     if test is None:
         return
+    if not regression.design.formula.intercept:
+        text = "The model has no intercept, so its overall test is only of whether every coefficient is zero"
+        yield Paragraph(f"{text}: {test_stated(test)}. Read the tests of single terms.", "lead")
+        return
     several = len(regression.design.formula.predictors) > 1
     subject = "Taken together, the predictors are" if several else "The predictor is"
     if test.p_value < 1 - regression.confidence:
@@ -98,10 +106,20 @@ def _trust(regression: Regression, verdicts: Sequence[Verdict]) -> Iterator[Bloc
     for finding in regression.findings:
         if isinstance(finding, Influence) and finding.rows:
             yield notable_rows(finding)
+    yield from _sampling(regression)
     yield from _diagram(regression)
     yield Paragraph(
         "No check can show that an association is causal, or that no confounder is missing.", "note"
     )
+
+
+def _sampling(regression: Regression) -> list[Block]:
+    traits = regression.fit.model.traits
+    parts = ["the plots of rows and residuals"]
+    parts += ["the check of normality", "the search for a better scale"] * (Trait.LEAST_SQUARES in traits)
+    parts += ["the search for repeated IDs"] * any(map(is_id_name, regression.cases.dataset.names))
+    banded = f"For the ROC curve and calibration, risks were grouped into {BANDS:,} narrow bands."
+    return sampling_notes(regression.design.outcome.values, parts, banded * (Trait.PROBABILITY in traits))
 
 
 def _diagram(regression: Regression) -> Iterator[Block]:

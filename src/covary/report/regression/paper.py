@@ -89,8 +89,11 @@ def _checks(regression: Regression, verdicts: Sequence[Verdict], statuses: Seque
 def _coding(regression: Regression) -> Iterator[str]:
     design = regression.design
     encodings: list[Encoding] = [design.encodings[variable] for variable in design.formula.variables]
+    compared = {part.variable for column in design.columns for part in column.parts if part.contrast}
     if references := [
-        f"{e.source.levels[e.reference or 0]} for {e.source.title}" for e in encodings if e.is_categorical
+        f"{e.source.levels[e.reference or 0]} for {e.source.title}"
+        for e in encodings
+        if e.variable in compared
     ]:
         yield (
             f"The reference {'levels were' if len(references) > 1 else 'level was'} {all_listed(references)}."
@@ -129,7 +132,7 @@ def results(regression: Regression, telling: Telling, verdicts: Sequence[Verdict
         *shape_sentences(regression),
         subgroup_result(regression, regression.subgroups) if regression.subgroups else "",
     ]
-    if test := regression.fit.overall_test:
+    if (test := regression.fit.overall_test) and regression.design.formula.intercept:
         parts.append(f"For the model as a whole, {test_stated(test)}.")
     parts += [telling.fit_summary, validation_result(regression.validation) if regression.validation else ""]
     return " ".join(filter(None, [*parts, *caveats(regression, verdicts)]))

@@ -54,7 +54,11 @@ def subgroup_result(regression: Regression, subgroups: Subgroups) -> str:
     each = listed(
         f"{value.point} ({value.stated(regression.confidence)}) for {level}" for level, value in intervals
     )
-    return f"{text}: the {effect_name(regression.fit).full} was {each}."
+    design, column = regression.design, subgroups.effects[0].coefficient.column
+    scale = "" if regression.fit.is_ratio else f" for {modelled_thing(design)}"
+    if column.parts[0].code is None:
+        scale += f" per unit of {column.term.variables[0].written(exposure)}"
+    return f"{text}: the {effect_name(regression.fit).full}{scale} was {each}."
 
 
 def subgroup_blocks(regression: Regression) -> Iterator[Block]:

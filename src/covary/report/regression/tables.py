@@ -16,7 +16,7 @@ from covary.formula.layout import MatrixColumn
 from covary.formula.outcome import OutcomeKind
 from covary.formula.terms import Term
 from covary.models.fit import Coefficient
-from covary.models.linear import LinearFit
+from covary.models.pooled import PooledFit
 from covary.report.casing import capitalised, row_title
 from covary.report.regression.models import Telling
 from covary.report.regression.names import (
@@ -191,8 +191,9 @@ def coefficient_table(regression: Regression) -> Table:
     estimates = list(regression.estimates.values())
     dfs = {estimate.df for estimate in estimates}
     optional: dict[str, list[Cell]] = {}
-    if isinstance(fit, LinearFit) and fit.is_robust:
-        textbook = (fit.to_coefficients @ fit.model_covariance @ fit.to_coefficients.T).diagonal()
+    if regression.robust_reason:
+        between = fit.pooled.between if isinstance(fit, PooledFit) else 0
+        textbook = (fit.to_coefficients @ (fit.model_covariance + between) @ fit.to_coefficients.T).diagonal()
         optional["Textbook SE"] = [Number(error) for error in np.sqrt(textbook).tolist()]
     optional[fit.statistic_name] = [Number(estimate.statistic, 2) for estimate in estimates]
     if len(dfs) > 1:

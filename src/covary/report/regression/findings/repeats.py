@@ -10,13 +10,14 @@ from covary.report.regression.findings import p_stated
 TITLE = "Independence"
 # Options, or options with their values, that have no meaning beside --cluster.
 _REPLACED = {"--se", "--time", ("--model", "firth"), ("--model", "quasi-binomial"), "--criterion"}
+_REPLACED |= {"--impute", "--auxiliary"}
 
 
 def word(finding: Repeats, fit: Fit) -> tuple[str, str]:
-    number = (
-        f"{counted(fit.design.n_rows, 'row')} share {counted(finding.count or 0, 'value')} of "
-        f"{finding.column}, and the residuals within one correlate at {Number(finding.correlation, 2)} "
-        f"({p_stated(finding)})."
+    number = "In a sample, " * bool(finding.n_sampled) + (
+        f"{counted(finding.n_sampled or fit.design.n_rows, 'row')} share "
+        f"{counted(finding.count or 0, 'value')} of {finding.column}, and the residuals within one "
+        f"correlate at {Number(finding.correlation, 2)} ({p_stated(finding)})."
     )
     if finding.statistic is not None:
         number = f"Durbin-Watson = {Number(finding.statistic, 2)}. {number}"
@@ -40,9 +41,10 @@ def _remedy(finding: Repeats) -> str:
         return (
             f"Run it again with --cluster {argument(finding.column)} (in Python, cluster={finding.column!r})."
         )
+    replaced = _REPLACED if "--validate" in finding.command else _REPLACED | {"--seed"}
     words: list[str] = []
     for one in finding.command:
-        if words and {words[-1], (words[-1], one)} & _REPLACED:
+        if words and {words[-1], (words[-1], one)} & replaced:
             words.pop()
         else:
             words.append(one)

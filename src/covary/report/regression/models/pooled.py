@@ -21,14 +21,15 @@ def tell(regression: Regression) -> models.Telling:
         f"{title} was {Number(values[name], 2)}" for name, title in _MEASURES.items() if name in values
     )
     summary = f"Averaged over the imputations, {measures}." if measures else ""
-    errors = ", from robust (HC3) standard errors" if regression.robust_reason else ""
+    errors = f" {single.inference}" if regression.robust_reason else ""
     return models.Telling(
         inference=(
             f"Intervals and p-values come from Wald tests, pooled over {regression.request.impute} "
-            f"imputations{errors}."
+            f"imputations.{errors}"
         ),
         fit_summary=summary,
         method=single.method,
+        modelled=single.modelled if regression.robust_reason else (),
         goodness=[Paragraph(summary)] if summary else [],
         diagnostics=[
             Paragraph("The checks and their plots are of the first imputed dataset.", "note"),
