@@ -10,7 +10,18 @@ from itertools import count
 from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
+import pytest
+
 _numbers = count(1)
+
+
+def like(value):
+    """Equal but for the last bits of a sum, which may differ from one process to another."""
+    if isinstance(value, dict):
+        return {key: like(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [like(item) for item in value]
+    return pytest.approx(value, rel=1e-10) if isinstance(value, float) else value
 
 
 class Answer(NamedTuple):

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 import covary
 from covary.api.commands.demo import STUDY
+from web.served import like
 
 ITEMS = ["mood1", "mood2", "mood3", "sleep1", "sleep2", "sleep3"]
 
@@ -53,7 +54,7 @@ def test_the_demo_fills_the_lists_and_draws_its_figures(form):
     expect(form.control("Units of Age")).to_have_value("10")
     expect(form.page.get_by_text("Simulated data")).to_be_visible()
     expect(form.report.locator("img").first).to_be_visible()
-    assert numbers(form) == covary.demo().to_dict()
+    assert numbers(form) == like(covary.demo().to_dict())
     assert form.download("Excel workbook", "Report").suffix == ".xlsx"
     assert "<article" in form.download("Web page (HTML)", "Report").read_text("utf-8")
     form.click("Command and Python")
@@ -104,28 +105,28 @@ def test_describing_and_correlating(study):
     study.ask("Who is in the study?")
     study.pick("Columns", "age", "sex")
     study.pick("Compare groups", "diabetes")
-    assert numbers(study) == covary.describe(STUDY, ["age", "sex"], by="diabetes").to_dict()
+    assert numbers(study) == like(covary.describe(STUDY, ["age", "sex"], by="diabetes").to_dict())
     study.ask("How are these related?")
     study.pick("Columns", "age", "sbp")
     study.pick("Adjust for", "bmi")
     study.choose("Method", "Spearman")
     wanted = covary.correlate(STUDY, ["age", "sbp"], adjust_for="bmi", method="spearman")
-    assert numbers(study) == wanted.to_dict()
+    assert numbers(study) == like(wanted.to_dict())
 
 
 def test_mediation_and_paths(study):
     study.ask("Does it act through something?")
     for label, name in {"Exposure": "exercise", "Mediators": "bmi", "Outcome": "sbp"}.items():
         study.pick(label, name)
-    assert (
-        numbers(study) == covary.mediate(STUDY, exposure="exercise", mediator="bmi", outcome="sbp").to_dict()
+    assert numbers(study) == like(
+        covary.mediate(STUDY, exposure="exercise", mediator="bmi", outcome="sbp").to_dict()
     )
     study.ask("How do several causes link up?")
     for number, (outcome, *causes) in enumerate([("bmi", "exercise"), ("sbp", "bmi", "age")], 1):
         equation = study.page.get_by_role("group", name=f"Equation {number}")
         study.pick("Outcome", outcome, within=equation)
         study.pick("Its direct causes", *causes, within=equation)
-    assert numbers(study) == covary.path(STUDY, ["bmi ~ exercise", "sbp ~ bmi + age"]).to_dict()
+    assert numbers(study) == like(covary.path(STUDY, ["bmi ~ exercise", "sbp ~ bmi + age"]).to_dict())
 
 
 def test_factors_and_components(study):
@@ -137,7 +138,7 @@ def test_factors_and_components(study):
         for stem in ("mood", "sleep"):
             study.control("Items").fill(stem)
             study.page.get_by_role("option", name="Add all 3").click()
-        assert numbers(study) == command(STUDY, ITEMS).to_dict()
+        assert numbers(study) == like(command(STUDY, ITEMS).to_dict())
     assert pl.read_csv(study.download("CSV", "Your data with the scores")).shape == (600, 22)
 
 
@@ -185,7 +186,7 @@ def test_a_saved_plan_fills_the_form_again(study, open_tab):
     later.open(STUDY)
     expect(later.control("Form of age")).to_have_value("scale")
     expect(later.control("Patient or centre")).to_have_value("clinic")
-    assert numbers(later) == wanted
+    assert numbers(later) == like(wanted)
 
 
 def test_a_plan_that_the_form_cannot_hold_runs_as_it_stands(study, tmp_path):
@@ -197,7 +198,7 @@ def test_a_plan_that_the_form_cannot_hold_runs_as_it_stands(study, tmp_path):
     study.give("Load a plan…", tmp_path / "plan.toml")
     expect(study.field("new.csv")).to_contain_text("Choose it")
     study.give("new.csv", tmp_path / "new.csv")
-    assert numbers(study) == covary.run(tmp_path / "plan.toml").to_dict()
+    assert numbers(study) == like(covary.run(tmp_path / "plan.toml").to_dict())
 
 
 def test_the_lists_take_over_a_typed_formula_only_if_they_can_show_all_of_it(study):

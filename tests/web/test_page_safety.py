@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import polars as pl
+import xlsxwriter
 from playwright.sync_api import expect
 
 from covary.api.commands.demo import STUDY
@@ -150,3 +151,16 @@ def test_an_analysis_needs_only_the_keyboard_and_every_control_has_a_name(form):
     unnamed = r'- (?:button|combobox|textbox|checkbox|img)(?! ")'
     assert not re.findall(unnamed, form.page.locator("main").aria_snapshot())
     assert form.page.evaluate("document.documentElement.scrollWidth") <= 1280
+
+
+def test_a_workbook_asks_for_its_sheet_and_its_order_of_dates(form, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "visits.xlsx") as book:
+        for name in ("First", "Second"):
+            book.add_worksheet(name).write_column(0, 0, ["seen", "01/02/2024", "03/04/2024", "05/06/2024"])
+    form.give("Open a data file", tmp_path / "visits.xlsx")
+    expect(form.field("Sheet").locator(".refusal")).to_contain_text("Second")
+    form.control("Sheet").fill("Second")
+    form.click("seen")
+    form.control("Order of dates", form.page.get_by_role("dialog")).select_option("day-first")
+    form.click("Done")
+    expect(form.page.get_by_role("row", name="seen")).to_contain_text("2024-02-01")

@@ -10,6 +10,7 @@ import covary
 from covary.api.commands.demo import STUDY
 from covary.api.options import command_named, command_names, options_of
 from covary.cli import main
+from web.served import like
 
 CONTENT = STUDY.read_bytes()
 VALUES = {"formula": "diabetes ~ age + smoking", "reference": ["smoking=former"], "confidence": "0.9"}
@@ -31,7 +32,7 @@ def test_the_catalogue_has_every_option_of_every_command(server):
 
 def test_the_command_the_python_call_and_the_plan_all_repeat_the_page(tab, tmp_path, monkeypatch, capsys):
     shown = tab.run("regress", where="sex = 'female'", **VALUES).last["report"]
-    numbers = json.loads(tab.download("report.json").content)
+    numbers = like(json.loads(tab.download("report.json").content))
     (tmp_path / STUDY.name).write_bytes(CONTENT)
     (tmp_path / "plan.toml").write_bytes(tab.download("plan.toml").content)
     monkeypatch.chdir(tmp_path)
@@ -105,3 +106,15 @@ def test_several_files_come_as_an_archive_and_scores_as_data(tab):
     assert tab.download("figures/0.pdf").content.startswith(b"%PDF")
     assert pl.read_parquet(tab.download("scores.parquet").content).shape == (600, 21)
     assert tab.download("figures/99.svg").status == tab.download("report.exe").status == 404
+
+
+def test_a_plan_fills_the_form_only_if_nothing_of_it_would_be_lost(server):
+    plan = "format = 1\n[data]\nmissing = {age = 99}\n[[analysis]]\ncommand = 'describe'\nby = 'sex'\n"
+
+    def call(text):
+        return server.ask("POST", "plans", {"plan": text}).last["call"]
+
+    assert call(plan) == {"command": "describe", "arguments": {"missing": ["age=99"], "by": "sex"}}
+    for more in ("missing = [0]", "title = 'Table'", "[[analysis]]\ncommand = 'correlate'"):
+        assert call(plan + more) is None
+    assert "not valid TOML" in server.ask("POST", "plans", {"plan": "="}).text

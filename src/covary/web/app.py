@@ -21,7 +21,7 @@ from covary.web import downloads
 from covary.web.catalogue import catalogue
 from covary.web.forms import Form, read_form
 from covary.web.formulas import formula_parts
-from covary.web.jobs import refusal_for
+from covary.web.jobs import FAULT, refusal_for
 from covary.web.overview import overview
 from covary.web.plans import plan_contents, plan_report
 from covary.web.reports import Report, form_report
@@ -59,6 +59,7 @@ def create_app(tabs: Tabs, token: str) -> Starlette:
         ClientDisconnect: lambda *_: Response(status_code=400),
         CovaryError: _refusal,
         MemoryError: _refusal,
+        500: lambda *_: PlainTextResponse(FAULT, 500),
     }
     app = Starlette(routes=[Mount(f"/{token}", routes=routes)], exception_handlers=handlers)
     app.state.tabs = tabs

@@ -15,6 +15,7 @@ from covary.execute.progress import listening
 from covary.web.reports import Report
 
 PROGRESS_SECONDS = 0.2
+FAULT = "covary met a fault of its own. The window where you started it has the details, for a bug report."
 
 
 class _Cancelled(BaseException):
@@ -65,4 +66,4 @@ def refusal_for(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "This analysis needs more memory than is free. Use fewer columns or rows."
     logging.getLogger("covary").error("covary met a fault of its own.", exc_info=error)
-    return "covary met a fault of its own. The window where you started it has the details, for a bug report."
+    return FAULT

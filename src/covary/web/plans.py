@@ -21,8 +21,6 @@ def plan_contents(text: str) -> dict[str, Any]:
     plan = parse_plan(text)
     first, files = plan.analyses[0], _named_files(plan)
     reading = _as_entered("describe", plan.data.reading)
-    extras = plan.derivations or plan.exclusions or plan.title or plan.subtitle or first.title or first.paper
-    is_plain = len(plan.analyses) == 1 and first.command != "demo" and not (extras or files)
     return {
         "data": plan.data.path and PureWindowsPath(plan.data.path).name,
         "sha256": plan.data.sha256 and plan.data.sha256.lower(),
@@ -30,7 +28,7 @@ def plan_contents(text: str) -> dict[str, Any]:
         "files": {slot: PureWindowsPath(path).name for path, slot in files.items()},
         "analyses": [analysis.title or analysis.name for analysis in plan.analyses],
         "call": {"command": first.command, "arguments": reading | _as_entered(first.command, first.options)}
-        if is_plain
+        if _fits_the_form(plan)
         else None,
     }
 
@@ -53,6 +51,14 @@ def plan_report(text: str, uploads: Mapping[str, Upload]) -> Report:
     reading = {name: value for name, value in plan.data.reading.items() if name not in FILE_OPTIONS}
     result = run_plan(replace(plan, data=replace(plan.data, reading=reading)), data, locate)
     return Report(result, shown_of(result, "covary run plan.toml", "covary.run('plan.toml')"), lambda: text)
+
+
+def _fits_the_form(plan: Plan) -> bool:
+    first, *others = plan.analyses
+    said_twice = plan.data.reading.keys() & first.options.keys()  # the form has one field for each
+    wording = plan.title or plan.subtitle or first.title or first.paper is not None
+    steps = others or plan.derivations or plan.exclusions
+    return first.command != "demo" and not (steps or wording or said_twice or _named_files(plan))
 
 
 def _is_file(option: str, value: str) -> bool:

@@ -10,6 +10,7 @@ from covary.api.options import command_named
 from covary.api.regression_result import RegressionResult
 from covary.api.result import Result
 from covary.api.structure_result import StructureResult
+from covary.errors import listed
 from covary.plan.writing import plan_text
 from covary.render import figures_of
 from covary.render.html import to_article
@@ -49,4 +50,7 @@ def shown_of(result: Result, command: str, python: str) -> dict[str, Any]:
 
 
 def _model(result: RegressionResult) -> dict[str, str]:
-    return {"title": result.analysis.fit.model.title, "why": WHY[result.analysis.reason]}
+    analysis = result.analysis
+    groups = listed(analysis.cases.dataset.inspect(name).column.title for name in analysis.design.groups)
+    shared = f", allowing for rows that share {groups}" if groups else ""
+    return {"title": analysis.fit.model.title, "why": WHY[analysis.reason] + shared}

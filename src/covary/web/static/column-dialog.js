@@ -2,9 +2,10 @@
 
 import { field, select, textInput } from "./controls.js";
 import { button, h, keyed, openDialog } from "./dom.js";
+import { optionField } from "./options.js";
 import { KINDS, picker } from "./picker.js";
 import { withLabels } from "./refusals.js";
-import { changed, columnNamed, state, update } from "./state.js";
+import { changed, columnNamed, readingOptions, state, update } from "./state.js";
 
 export function openColumn(name) {
   if (state.work.command === "plan")
@@ -47,6 +48,10 @@ export function openColumn(name) {
       ),
     ),
     orderList(name),
+    // Those that are for the whole file, such as the order of dates, appear if this column asks for them.
+    readingOptions()
+      .filter(({ flag, many }) => !many && problem().includes(flag))
+      .map((option) => optionField(option, "describe")),
     h(
       "div",
       { className: "two" },

@@ -5,8 +5,8 @@ import { button, counted, h, keyed, sync } from "./dom.js";
 import { saveAs } from "./downloads.js";
 import { chooseData } from "./opening.js";
 import { columnItems, KINDS, matching } from "./picker.js";
-import { linked } from "./refusals.js";
-import { message, refusalMessage } from "./report-view.js";
+import { linked, withLabels } from "./refusals.js";
+import { fileRefusal, message } from "./report-view.js";
 import { columnNamed, state } from "./state.js";
 
 const MOST_COLUMNS = 200;
@@ -65,14 +65,8 @@ export function dataView() {
 }
 
 function standIn() {
-  const choose = (text) => button(text, chooseData);
-  if (state.tableRefusal) {
-    const node = refusalMessage(`${state.file.name} cannot be read yet`, state.tableRefusal);
-    if (!state.table) node.lastChild.append(choose("Open another file"));
-    node.setAttribute("role", "alert");
-    return node;
-  }
-  if (!state.file) return message("No data file is open", choose("Open a data file"));
+  if (state.tableRefusal) return fileRefusal();
+  if (!state.file) return message("No data file is open", button("Open a data file", chooseData));
   return (
     !state.table &&
     message(`Reading ${state.file.name}…`, h("progress", { "aria-label": "Reading the file" }))
@@ -131,7 +125,11 @@ function columnsTable(columns) {
       h("td", {}, [column.label, column.unit && `(${column.unit})`].filter(Boolean).join(" ")),
       h("td", {}, h("span", { className: `kind ${column.kind}` }, KINDS[column.kind])),
       h("td", { className: "number" }, column.problem ? "" : column.nMissing.toLocaleString("en")),
-      h("td", {}, column.problem ? h("p", { className: "warning" }, column.problem) : valuesOf(column)),
+      h(
+        "td",
+        {},
+        column.problem ? h("p", { className: "warning" }, withLabels(column.problem)) : valuesOf(column),
+      ),
     );
   return table([["Name"], ["Label"], ["Kind"], ["Missing", "number"], ["Values"]], columns.map(row));
 }

@@ -45,6 +45,9 @@ export function sync() {
 export const button = (text, onclick, properties = {}) =>
   h("button", { type: "button", onclick, ...properties }, text);
 
+// Leaving a field can move this button from under the pointer, so pressing it leaves the focus be.
+const DONE = { className: "primary", onmousedown: (event) => event.preventDefault() };
+
 /** A window over the page, which is removed when it closes. */
 export function openDialog(title, ...content) {
   const id = newId();
@@ -56,7 +59,7 @@ export function openDialog(title, ...content) {
     h(
       "div",
       { className: "actions" },
-      button("Done", () => dialog.close(), { className: "primary" }),
+      button("Done", () => dialog.close(), DONE),
     ),
   );
   document.body.append(dialog);
@@ -75,7 +78,7 @@ export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1
 const nodesOf = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
 function assign(node, name, value) {
-  if (!name.includes("-") && name !== "role") {
+  if (!name.includes("-") && name !== "role" && name !== "alt") {
     if (node[name] !== value && value !== undefined) node[name] = value;
   } else if (value === undefined || value === null) node.removeAttribute(name);
   else if (node.getAttribute(name) !== String(value)) node.setAttribute(name, value);

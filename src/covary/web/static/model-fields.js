@@ -167,7 +167,14 @@ function interactionsField(parts) {
         "aria-label": `Interaction ${place + 1}, ${end ? "second" : "first"} predictor`,
       });
     const remove = () => edit(parts.interactions.filter((one) => one !== pair));
-    return h("li", {}, side(0), "×", side(1), removeButton(`interaction ${place + 1}`, remove));
+    return h(
+      "li",
+      {},
+      side(0),
+      h("small", {}, "by"),
+      side(1),
+      removeButton(`interaction ${place + 1}`, remove),
+    );
   };
   const firstTwo = () => parts.predictors.slice(0, 2).map(({ column }) => column);
   const add = button("Add an interaction", () => edit([...parts.interactions, firstTwo()]), {

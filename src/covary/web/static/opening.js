@@ -13,9 +13,10 @@ export const chooseData = () => chooseFile("", openFile);
 export function openFile(file) {
   if (file.name.toLowerCase().endsWith(".toml")) return loadPlan(file);
   if (file.size > state.catalogue.maxUpload) return update({ notice: state.catalogue.tooLarge });
+  const plan = state.awaitedPlan;
+  const isAwaited = plan && (!state.file || plan.data === file.name);
   useData(file, false);
-  if (state.awaitedPlan) return applyPlan(state.awaitedPlan);
-  return changed();
+  return isAwaited ? applyPlan(plan) : changed();
 }
 
 export async function openDemo() {

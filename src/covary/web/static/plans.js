@@ -21,17 +21,19 @@ export async function loadPlan(file) {
 }
 
 export async function applyPlan(plan) {
-  if (plan.data && !state.file)
-    return update({ awaitedPlan: plan, notice: `${plan.name} is for ${plan.data}. Open that file next.` });
-  update({ awaitedPlan: null, notice: "" });
+  const isForOther = plan.data && plan.data !== state.file?.name;
+  const now = state.file ? `It has been applied to ${state.file.name}.` : "Open that file next.";
+  update({
+    awaitedPlan: isForOther ? plan : null,
+    notice: isForOther ? `${plan.name} is for ${plan.data}. ${now}` : "",
+  });
+  if (isForOther && !state.file) return;
   if (!plan.call) return begin({ ...newWork(), command: "plan", reading: plan.reading, plan });
   await restore(plan.call);
-  // A plan that is run says this in its report.
-  const found = plan.sha256 && (await ask("columns", tableRequest()).catch(() => null));
+  // A plan that runs as it stands says this in its report.
+  const found = plan.sha256 && !isForOther && (await ask("columns", tableRequest()).catch(() => null));
   if (found && found.sha256 !== plan.sha256) {
-    update({
-      notice: `${state.file.name} is not the file that the plan was saved with, so the numbers may differ.`,
-    });
+    update({ notice: `${state.file.name} has changed since the plan was saved, so the numbers may differ.` });
   }
 }
 

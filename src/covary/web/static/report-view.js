@@ -3,13 +3,16 @@
 import { openColumn } from "./column-dialog.js";
 import { button, h, keyed, watch } from "./dom.js";
 import { download } from "./downloads.js";
+import { chooseData } from "./opening.js";
 import { columnInQuestion, goTo, linked } from "./refusals.js";
 import { cancel, runAgain } from "./runner.js";
-import { state } from "./state.js";
+import { needsData, state } from "./state.js";
 
 const FIGURE_PAUSE = 150; // so that drawing does not hold up the next change
 const FIGURE_FORMATS = ["png", "svg", "pdf"];
 const heights = new Map(); // of figures by name, to keep their places while new ones are drawn
+
+const isUnread = () => state.tableRefusal && !state.table && needsData(state.work.command);
 
 export function reportView() {
   const content = h(
@@ -21,8 +24,8 @@ export function reportView() {
       inert: () => state.isBusy,
     },
     keyed(
-      () => state.answer,
-      () => answerNode(state.answer),
+      () => (isUnread() ? state.tableRefusal : state.answer),
+      () => (isUnread() ? fileRefusal() : answerNode(state.answer)),
     ),
   );
   return [progressBar(), content];
@@ -54,9 +57,16 @@ export function announcement() {
   );
 }
 
-export const message = (title, ...content) => h("div", { className: "message" }, h("h2", {}, title), content);
+export const message = (title, ...content) => h("div", { className: "message" }, h("h1", {}, title), content);
 
-export function refusalMessage(title, { message: text, field }) {
+export function fileRefusal() {
+  const node = refusalMessage(`${state.file.name} cannot be read yet`, state.tableRefusal);
+  if (!state.table) node.lastChild.append(button("Open another file", chooseData));
+  node.setAttribute("role", "alert");
+  return node;
+}
+
+function refusalMessage(title, { message: text, field }) {
   const column = columnInQuestion(text);
   return message(
     title,

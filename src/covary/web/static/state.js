@@ -22,7 +22,7 @@ export const state = {
   table: null, // the server's account of the file's columns
   tableRefusal: null,
   work: newWork(),
-  awaitedPlan: null, // one that was loaded before its data
+  awaitedPlan: null, // one whose own data file is not open
   view: "data",
   notice: "",
   touched: null, // the field that was last used
