@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import covary
 from covary import CovaryError
 from covary.data import Column, Dataset, Kind, load
 from covary.data.levels import event_level, reference_level
@@ -152,6 +153,7 @@ def test_numbers_survive_becoming_levels(cells):
     [
         (["current", "former", "never"], "never"),
         (["Active", "Placebo"], "Placebo"),
+        (["ja", "nein"], "nein"),
         (["Asthma", "No asthma"], "No asthma"),
         (["Hispanic", "Non-Hispanic black", "Non-Hispanic white"], "Hispanic"),
         (["black", "not recorded"], "black"),
@@ -164,19 +166,64 @@ def test_reference_level(levels, reference):
 
 @pytest.mark.parametrize(
     "levels",
-    [[1, 0], [True, False], ["Y", "N"], ["Died", "Survived"], ["case", "control"], ["Stroke", "No stroke"]],
+    [
+        [1, 0],
+        [True, False],
+        ["Y", "N"],
+        ["Died", "Survived"],
+        ["case", "control"],
+        ["Stroke", "No stroke"],
+        ["event", "censored"],
+        ["ja", "nein"],
+        ["Oui", "Non"],
+        ["1 = Yes", "2 = No"],
+        ["dead (0)", "alive (1)"],
+    ],
 )
 def test_event_level(levels):
     column = typed(levels).as_categorical()
     assert event_level(column, None) == column.values[0]
 
 
-@pytest.mark.parametrize("levels", [[1, 2], [0, 1, 2], ["male", "female"], ["stable", "unstable"]])
+@pytest.mark.parametrize(
+    "levels",
+    [
+        [1, 2],
+        [0, 1, 2],
+        ["male", "female"],
+        ["stable", "unstable"],
+        ["Survivor", "Non-survivor"],
+        ["alive", "not alive"],
+        ["disease-free", "not disease-free"],
+        ["No", "Unknown"],
+    ],
+)
 def test_an_event_is_never_guessed(levels):
     column = typed(levels).as_categorical()
     with pytest.raises(CovaryError, match="--event"):
         event_level(column, None)
     assert event_level(column, str(levels[1]).upper()) == column.values[1]
+
+
+@pytest.mark.parametrize("name", ["censored", "CNSR", "is_alive"])
+def test_a_status_named_for_those_without_the_event_needs_it_said(name):
+    frame = pl.DataFrame({"days": range(1, 21), name: [0, 0, 1, 0, 1] * 4, "x": [1, 3, 2, 5] * 5})
+    with pytest.raises(CovaryError, match=r"By its name.*--event"):
+        covary.regress(frame, f"surv(days, {name}) ~ x")
+    assert covary.regress(frame, f"surv(days, {name}) ~ x", event="0").event == "0"
+
+
+def test_a_code_is_noticed_among_few_rows():
+    with pytest.raises(CovaryError, match="999"):
+        typed([6, 7, 999, 5])
+
+
+@pytest.mark.parametrize("extra", [[], ["NA", None], ["p7", " P8"]])
+def test_many_ids_keep_their_rows(extra):
+    ids = [f"P{n * 7919 % 12_000}" for n in range(12_000)]
+    found = values(typed(ids + extra))
+    assert found[:12_000] == ids
+    assert found[12_000:] == [None if text in ("NA", None) else text.strip().upper() for text in extra]
 
 
 FRAME = pl.DataFrame({"Pain": ["mild", "severe", "moderate"], "dose": [10, 5, 20], "crp": ["1", "<5", "3"]})

@@ -47,6 +47,13 @@ def test_late_text_in_a_sheet_is_seen(tmp_path):
     assert dataset.column("code").levels == ("007", "008")
 
 
+def test_a_point_in_a_text_cell_may_separate_thousands(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", Data=[["chol", "bili"], [261, "1,5"], ["1.128", "0,8"]])
+    with pytest.raises(CovaryError, match="decimal or thousands"):
+        load(path).column("chol")
+    assert values(load(path, decimal=",").column("chol")) == [261, 1128]
+
+
 def test_a_stray_cell_far_away_is_refused(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
         sheet = book.add_worksheet()

@@ -23,7 +23,7 @@ TABLE = {"a": [1, 3, 5], "b": [2, 4, 6]}
         "# exported today, by the office\na,b\n1,2\n3,4\n5,6\n",
         "a,b\n1,2,\n3,4,\n5,6,\n",
         "a,b,\n1,2\n3,4\n5,6",
-        "a, b\n1, 2\n  \n3, 4\n5, 6\n,\n\x1a",
+        "a, b\n1, 2\n  \n3, 4\n5, 6\n,\n",
         "a,b\n-,-\n1,2\n3,4\n5,6\nTotal,12\n",
     ],
 )
@@ -47,6 +47,19 @@ def test_spaces_in_values_do_not_separate(read):
 
 def test_a_nul_after_a_value_is_ignored(read):
     assert read("a,b\nx\0,1\n" + "x,2\n" * 99).column("a").levels == ("x",)
+
+
+def test_an_end_of_file_mark_is_ignored(read):
+    dataset = read("a,b\n" + "1,2\n" * 50 + "\x1a")
+    assert (dataset.n_rows, dataset.notes) == (50, ())
+
+
+def test_decimal_commas_are_never_taken_for_the_separator(read):
+    text = "a, cm;b, kg\n1,5;2,5\n2,5;3,1\n4,2;1,1\n"
+    with pytest.raises(CovaryError, match="--separator"):
+        read(text)
+    assert contents(read(text, separator=";")) == {"a, cm": [1.5, 2.5, 4.2], "b, kg": [2.5, 3.1, 1.1]}
+    assert read("id,drugs\n1,a;b\n2,c;d\n3,a;d\n").names == ("id", "drugs")
 
 
 def test_a_late_decimal_is_kept(read):
@@ -79,6 +92,36 @@ def test_skipped_rows_are_noted_and_rows_keep_their_numbers(read):
 )
 def test_data_that_resembles_layout_is_kept(read, text):
     assert read(text).row_numbers.tolist() == [2, 3, 4, 5]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "dx,age\n" + "".join(f"dx{n},{40 + n}\n" for n in range(10)) + "ALL,12\n",
+        "name,age\n" + "".join(f"name{n},{40 + n}\n" for n in range(10)) + "Max,42\n",
+        "smoker,age,kg\nY,5,20\nY,6,22\nY,7,25\nY,8,27\nN,6,\n",
+        "region,age,kg\nNW,5,20\nNE,6,22\nSW,7,25\nNW,8,27\nSE,6.5,23.5\n",
+        "grade,x,y\nlow,1.0,2.5\nhigh,3.0,4.1\nlow,2.0,3.3\nhigh,4.0,5.5\naverage,2.5,3.0\n",
+        "dose\n1\n2\n3\n4\n10\n",
+        "dx,sex\nheart failure,m\nCOPD,f\nasthma,m\nchronic kidney disease,\n",
+    ],
+)
+def test_a_last_patient_is_no_footer(read, text):
+    assert read(text).n_rows == text.count("\n") - 1
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "Mean,6.5,3.8\nSD,1.3,1.7\n",
+        "n,4,4\nMin,5,2\nMax,8,6\nRange,3,4\n",
+        "Moyenne,6.5,3.75\n",
+        "Suma,26,15\n",
+        ",6.5,3.75\n",
+    ],
+)
+def test_summaries_below_a_short_table_are_left_out(read, footer):
+    assert read("id,x,y\nP1,5,2\nP2,6,3\nP3,7,4\nP4,8,6\n" + footer).n_rows == 4
 
 
 def test_an_unlabelled_row_of_sums_is_left_out(read):

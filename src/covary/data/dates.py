@@ -27,6 +27,11 @@ _ONE_WAY = (
     rf"{_MONTH_NAME}[- ]{_DAY}[-, ]+{_YEAR}",
 )
 _TWO_WAYS = rf"(\d\d?)([-/]|\.(?=\d\d\.|\d\.\d{{4}}))(\d\d?)\2{_YEAR}"
+# A quick sieve, which spares reading a million serial numbers one by one.
+_LIKE_A_DATE = (
+    r"^(?:\d{4}|\d\d?(?:st|nd|rd|th)?|[a-z]{3,9})\W+(?:\d\d?(?:st|nd|rd|th)?|[a-z]{3,9})\W+\d{1,4}$"
+    r"|^\d\d?[a-z]{3}\d{2,4}$"
+)
 _WITH_TIME = (
     r"^(?P<date>.*?)(?:(?:t|,? |:)(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
     r" ?(?P<half>[ap]m)? ?(?:z|utc|[-+]\d\d:?(?:\d\d)?)?)?$"
@@ -50,7 +55,7 @@ def read_dates(texts: pl.Series, order: str | None) -> Parsed:
     """Read tidy texts in one order of day and month. Times count as written, whatever their zone."""
     parts = texts.str.to_lowercase().str.extract_groups(_WITH_TIME).struct.unnest()
     distinct = parts["date"].unique()
-    dates = distinct.filter(distinct.str.contains(r"^\w+\W+\w+\W+\d+$|^\d\d?[a-z]{3}\d+$")).to_list()
+    dates = distinct.filter(distinct.str.contains(_LIKE_A_DATE)).to_list()
     places = (
         parts["date"].cast(pl.Enum(dates), strict=False).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
     )

@@ -1,6 +1,7 @@
 """Finding the totals and footnotes below a table."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 import polars as pl
@@ -9,14 +10,28 @@ from covary.data.cells import folded, is_figure
 from covary.data.header import Cells
 from covary.data.numbers import read_numbers
 from covary.data.words import is_nearly_unique
+from covary.numeric.arrays import Floats
 
 FEWEST_SUMMED = 4
+FEWEST_SUMMED_ALONE = 12  # with nothing else to go by, the 10 of "1, 2, 3, 4, 10" is a value
+RECENT_ROWS = 100
 
 _SUMMARY = re.compile(
-    r"(?:grand |sub-?|overall )?(?:totals?|totale|totaal|gesamt|summe|sum|mean|average|avg|median|sd|se|sem"
-    r"|st(?:andar)?d?\.? ?dev\w*|min(?:imum)?|max(?:imum)?|count|n|overall|all)"
-    r"(?: ?\(.*\)| patients| cases)? ?:?"
+    r"(?:grand |sub-?|overall )?(?:(?P<word>totals?|totale|totaal|gesamt|summ?[ae]?|somme|итого|合[計计]"
+    r"|mean|average|avg|mittelwert|moyenne|m[eé]dia|promedio|gemiddelde|mediane?|minimum|maximum|range|iqr"
+    r"|st(?:andar)?d?\.? ?dev\w*|count|overall)|(?P<short>all|n|min|max|sd|sem?))"
+    r"(?: ?(?:\(.*\)|±.*)| patients| cases)? ?:?"
 )
+# A short label may be a diagnosis (ALL), a name (Max) or an answer (N), so its figures must bear it out.
+_STATISTICS: dict[str, Callable[[Floats], list[float]]] = {
+    "all": lambda values: [values.sum(), values.mean()],
+    "n": lambda values: [len(values)],
+    "min": lambda values: [values.min()],
+    "max": lambda values: [values.max()],
+    "sd": lambda values: [values.std(), values.std(ddof=1)],
+    "se": lambda values: [values.std(ddof=1) / len(values) ** 0.5],
+}
+_STATISTICS["sem"] = _STATISTICS["se"]
 _NOTE_MARK = re.compile(
     r"[*†‡§]|# |```|(?:notes?|sources?|abbreviations?|key|legend|nb) ?:|\(\d+ rows?\b|end of ", re.I
 )
@@ -30,42 +45,123 @@ def footer_kind(
     figures = {place: cell for place, cell in filled.items() if place in figure_columns and is_figure(cell)}
     words = {place: cell for place, cell in filled.items() if place not in figures}
     if not figures:
-        place, text = next(iter(words.items()))
-        prose = len(text.split()) >= (2 if after_gap else 3) and len(cells) > 1
-        is_note = _NOTE_MARK.match(text) or (prose and (len(filled) == 1 or (after_gap and figure_columns)))
-        return "a footnote" if is_note and not _occurs(text, above, place) else None
-    if not words:
-        sums = (_is_sum(cell, above.to_series(place), labelled=False) for place, cell in figures.items())
-        return "totals" if above.height >= FEWEST_SUMMED and all(sums) else None
-    place, text = next(((p, t) for p, t in words.items() if _SUMMARY.fullmatch(folded(t))), (0, ""))
-    if not text or _occurs(text, above, place):
-        return None
-    # "Total" and "Average" can be real categories, so something else must mark the row out.
-    only_label = all(_SUMMARY.fullmatch(folded(word)) or len(word) == 1 for word in words.values())
-    lacks_text = any(not cells[c] and above.to_series(c).null_count() == 0 for c in range(len(cells)))
-    marked = (
-        place in figure_columns
-        or (only_label and (after_gap or lacks_text))
-        or (only_label and is_nearly_unique(above.to_series(place).n_unique(), above.height))
-        or any(_is_sum(cell, above.to_series(c), labelled=True) for c, cell in figures.items())
+        return "a footnote" if _is_note(words, above, bool(figure_columns), after_gap) else None
+    set_apart = after_gap or _lacks_a_value(cells, above)
+    if words:
+        return "totals" if _is_summary(words, figures, above, figure_columns, after_gap, set_apart) else None
+    fewest = FEWEST_SUMMED if set_apart or len(figures) > 1 else FEWEST_SUMMED_ALONE
+    columns = [(cell, above.to_series(place)) for place, cell in figures.items()]
+    is_summary = above.height >= fewest and (
+        all(_is_sum(*each) for each in columns)
+        or (set_apart and len(figures) > 1 and all(_is_mean(*each) for each in columns))
     )
-    return "totals" if marked else None
+    return "totals" if is_summary else None
+
+
+def _lacks_a_value(cells: Cells, above: pl.DataFrame) -> bool:
+    return any(not cell and not above.to_series(place).has_nulls() for place, cell in enumerate(cells))
+
+
+def _is_note(words: dict[int, str], above: pl.DataFrame, has_figures: bool, after_gap: bool) -> bool:
+    place, text = next(iter(words.items()))
+    n_words = len(text.split())
+    if after_gap:
+        prose = n_words >= 2 and (len(words) == 1 or has_figures)
+    else:  # not one more diagnosis in a column of diagnoses
+        rows = (row for row in above.tail(RECENT_ROWS).rows() if sum(map(bool, row)) > 1)
+        longest = max((len((row[place] or "").split()) for row in rows), default=0)
+        prose = len(words) == 1 and n_words > max(longest, 1) + 1
+    return bool(_NOTE_MARK.match(text) or (prose and above.width > 1)) and not _occurs(text, above, place)
+
+
+def _is_summary(
+    words: dict[int, str],
+    figures: dict[int, str],
+    above: pl.DataFrame,
+    figure_columns: frozenset[int],
+    after_gap: bool,
+    set_apart: bool,
+) -> bool:
+    """Even "Total" and "Average" can be real categories, so something else must mark the row out."""
+    labels = {place: label for place, text in words.items() if (label := _SUMMARY.fullmatch(folded(text)))}
+    if not labels:
+        return False
+    place, label = next(iter(labels.items()))
+    if _occurs(words[place], above, place):
+        return False
+    only_label = all(c in labels or len(text) == 1 for c, text in words.items())
+    if place in figure_columns or (only_label and after_gap):
+        return True
+    data = _before_summaries(above, place)
+    columns = [(cell, data.to_series(c)) for c, cell in figures.items()]
+    if only_label and data.height < above.height:
+        return True
+    if short := label["short"]:
+        return 2 * sum(_states(*each, _STATISTICS[short]) for each in columns) > len(columns)
+    among_ids = is_nearly_unique(data.to_series(place).n_unique(), data.height)
+    return (
+        (only_label and (set_apart or among_ids))
+        or any(_is_sum(*each) for each in columns)
+        or 2 * sum(_is_mean(*each) for each in columns) > len(columns)
+    )
+
+
+def _before_summaries(above: pl.DataFrame, place: int) -> pl.DataFrame:
+    """Without the last rows, as long as each has a summary's label of its own."""
+    while above.height > 1:
+        text, rest = (above[-1, place] or "").strip(), above.head(-1)
+        if not _SUMMARY.fullmatch(folded(text)) or _occurs(text, rest, place):
+            break
+        above = rest
+    return above
+
+
+def may_be_totals(cells: Cells, above: pl.DataFrame, figure_columns: frozenset[int], after_gap: bool) -> bool:
+    """Whether `footer_kind` could call a row totals if it saw more rows than these last ones."""
+    figures = {place: cells[place] for place in figure_columns if is_figure(cells[place])}
+    words = {place: cell for place, cell in enumerate(cells) if cell and place not in figures}
+    if words:
+        return bool(figures) and any(
+            _SUMMARY.fullmatch(folded(text)) and not _occurs(text, above, place)
+            for place, text in words.items()
+        )
+    if len(figures) > 1 and (after_gap or _lacks_a_value(cells, above)):
+        return True
+    sizes = (np.abs(_numbers(cell, above.to_series(place))) for place, cell in figures.items())
+    return all(size[-1] > np.fmax.reduce(size[:-1], initial=0) for size in sizes)
 
 
 def _occurs(text: str, above: pl.DataFrame, place: int) -> bool:
     return bool((above.to_series(place).str.strip_chars().str.to_lowercase() == text.lower()).any())
 
 
-def _is_sum(cell: str, column: pl.Series, labelled: bool) -> bool:
-    """Whether the cell is the column's sum, or, in a row labelled as a summary, its mean."""
+def _numbers(cell: str, column: pl.Series) -> Floats:
+    """The column's values, and last the cell's."""
     texts = pl.concat([column.drop_nulls().str.strip_chars(), pl.Series([cell])])
     numbers = texts.cast(pl.Float64, strict=False).to_numpy()
     if np.isnan(numbers[-1]) or texts.str.contains(",", literal=True).any():
-        numbers = read_numbers(texts, None, None, None).values
+        return read_numbers(texts, None, None, None).values
+    return numbers
+
+
+def _states(cell: str, column: pl.Series, statistics: Callable[[Floats], list[float]]) -> bool:
+    """Whether the cell is one of these statistics of the column, to the places that it shows."""
+    numbers = _numbers(cell, column)
     stated, values = numbers[-1], numbers[:-1][np.isfinite(numbers[:-1])]
-    if np.count_nonzero(values) < 2:
-        return False
-    decimals = len(re.sub(r"^[^.,]*[.,]?", "", cell))
-    slack = max(0.5 * 10.0**-decimals, 1e-9 * abs(stated))
-    is_mean = labelled and decimals > 0 and abs(stated - values.mean()) <= slack
-    return bool(is_mean or (abs(stated - values.sum()) <= slack and abs(stated) > np.abs(values).max()))
+    slack = max(0.5 * 10.0 ** -_decimals(cell), 1e-9 * abs(stated))
+    return len(values) > 1 and any(abs(stated - each) <= slack * 1.001 for each in statistics(values))
+
+
+def _decimals(cell: str) -> int:
+    return len(re.sub(r"^[^.,]*[.,]?", "", cell))
+
+
+def _is_mean(cell: str, column: pl.Series) -> bool:
+    return _decimals(cell) > 0 and _states(cell, column, lambda values: [values.mean()])
+
+
+def _is_sum(cell: str, column: pl.Series) -> bool:
+    """A sum that is no larger than one of its terms could be just another value."""
+    return _states(
+        cell, column, lambda values: [values.sum()] if abs(values.sum()) > np.abs(values).max() else []
+    )

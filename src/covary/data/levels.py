@@ -7,25 +7,23 @@ from covary.data.cells import as_number, folded, tidy
 from covary.data.column import Column
 from covary.errors import CovaryError, listed, suggestion
 
-_ABSENT = {"no", "none", "never", "false", "control", "controls", "placebo", "absent", "negative", "neg", "-"}
-_AFFIRMATIVE = {
-    "yes",
-    "true",
-    "case",
-    "cases",
-    "died",
-    "dead",
-    "death",
-    "deceased",
-    "present",
-    "positive",
-    "pos",
-}
+_NO = "no|false|nein|non|nee|nej|nei|não|nao|nie|ne|hayır|нет|否"
+_YES = "yes|true|ja|oui|sí|sì|si|sim|tak|ano|evet|да|是"
+_ABSENT = re.compile(rf"{_NO}|none|never|controls?|placebo|absent|neg(?:ative)?|-").fullmatch
+_AFFIRMATIVE = re.compile(rf"{_YES}|cases?|died|dead|death|deceased|present|pos(?:itive)?").fullmatch
+# To be alive or well is to lack the event, so "non-survivor" does not make "survivor" the event.
+_EVENT_FREE = re.compile(
+    r"alive|living|surviv(?:ed|ors?|al|ing)|censor(?:ed)?|cnsr|healthy|normal|well|.*[ _-]free"
+).fullmatch
+_CODE = re.compile(r"^\[?\d(?: ?[=:.)\]-] ?| )(?=[^\W\d])| ?\(\d\)$")  # as in "1 = yes" and "yes (1)"
 _PAIRS = ({"0": 0, "1": 1}, {"n": 0, "y": 1}, {"f": 0, "t": 1}, {"-": 0, "+": 1})
 _NEGATION = re.compile(
     r"(?:no|not|non|never|without)[\s_-]+\S|un(?:exposed|affected|treated|infected)$|censored$"
 )
-_NO_VALUE = re.compile(r"\b(?:answer|data|known|stated|recorded|reported|applicable|available|sure|done)")
+_NO_VALUE = re.compile(
+    r"\b(?:answer|data|(?:un)?know|stated|recorded|reported|applicable|available|(?:un)?sure|done|tested"
+    r"|refused|indeterminate|equivocal|inconclusive|pending)"
+)
 _BOUNDS = {"<": -1, "<=": -1, "≤": -1, None: 0, "≥": 1, ">=": 1, ">": 1}
 _LEADING_NUMBER = re.compile(r"([<>]=?|[≤≥])? ?(-?[0-9]+(?:\.[0-9]+)?)")
 _NUMBERS = re.compile(r"([0-9]+(?:\.[0-9]+)?)")
@@ -70,7 +68,7 @@ def reference_level(column: Column) -> int:
             )
         return column.levels.index(column.chosen_reference)
     words = [level.casefold() for level in column.levels]
-    absent = [code for code, word in enumerate(words) if word in _ABSENT] or _negations(words)
+    absent = [code for code, word in enumerate(words) if _ABSENT(word)] or _negations(words)
     return absent[0] if absent else 0
 
 
@@ -78,24 +76,35 @@ def event_level(column: Column, requested: str | None) -> int:
     """The level whose occurrence is modelled. Where the words leave doubt, it must be requested."""
     if requested is not None:
         return find_level(column, requested)
-    words = [level.casefold() for level in column.levels]
-    if len(words) == 1 and (words[0] == "1" or words[0] in _AFFIRMATIVE):
+    words = [_CODE.sub("", level.casefold()) for level in column.levels]
+    if len(words) == 1 and (words[0] == "1" or _AFFIRMATIVE(words[0])):
         return 0
     if len(words) == 2:
         for pair in _PAIRS:
             if pair.keys() == set(words):
                 return pair[words[1]]
-        events = {code for code, word in enumerate(words) if word in _AFFIRMATIVE}
-        events |= {1 - code for code, word in enumerate(words) if word in _ABSENT}
+        events = {code for code, word in enumerate(words) if _AFFIRMATIVE(word)}
+        events |= {1 - code for code, word in enumerate(words) if _ABSENT(word)}
         events |= {1 - code for code in _negations(words)}
         if not events and sorted(column.level_numbers) == [0, 1]:
             events = {column.level_numbers.index(1)}
-        if len(events) == 1:
+        if len(events) == 1 and not (_EVENT_FREE(word := words[min(events)]) or _NO_VALUE.search(word)):
             return events.pop()
     raise CovaryError(
         f"'{column.name}' has the values {listed(column.levels)}, which do not say which is the event. "
         "Name it with --event LEVEL."
     )
+
+
+def require_marks_events(column: Column) -> None:
+    """For a survival status with no --event. Under a name such as "censored", 1 or yes is not the event."""
+    names = (re.sub(r"^is[ _.]?", "", text.casefold()) for text in (column.name, column.title))
+    says_itself = any(level.casefold() in ("died", "dead", "censored") for level in column.levels)
+    if any(map(_EVENT_FREE, names)) and not says_itself:
+        raise CovaryError(
+            f"By its name, '{column.name}' may mark the patients who did not have the event. Say which of "
+            f"{listed(column.levels, 'or')} means that it happened, with --event LEVEL."
+        )
 
 
 def _negations(words: Sequence[str]) -> list[int]:

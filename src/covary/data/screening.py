@@ -15,7 +15,7 @@ from covary.data.raw import Inspected, RowNumbers
 from covary.errors import counted
 from covary.numeric.arrays import Floats, Mask
 
-FEWEST_OTHERS = 5  # fewer values have no range to speak of
+FEWEST_OTHERS = 3  # fewer values have no range to speak of
 
 _NINES = [10**digits - 1 for digits in range(2, 10)]
 _CODES = frozenset({-9, 777, 888, 997, 998, 999.9, 999.99, 8888, 9998, *_NINES, *(-code for code in _NINES)})

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from covary.data import Column, Kind
-from covary.data.levels import event_level, reference_level
+from covary.data.levels import event_level, reference_level, require_marks_events
 from covary.errors import CovaryError, listed
 from covary.formula.cases import Cases
 from covary.formula.encoding import Encoding, learn
@@ -73,7 +73,10 @@ def code_outcome(formula: Formula, cases: Cases, kind: OutcomeKind, event: str |
     if formula.form == "surv":
         _, time = numbers_of(formula.response[0], cases)
         _refuse_rows(time < 0, time, formula.response[0], cases, "a survival time cannot be negative")
-        return replace(_events(variable, cases, event), kind=kind, time=time)
+        outcome = _events(variable, cases, event)
+        if event is None and outcome.column.chosen_reference is None:
+            require_marks_events(outcome.column)
+        return replace(outcome, kind=kind, time=time)
     cases.require_variation(variable.column, "outcome")
     if kind is OutcomeKind.BINARY:
         return _events(variable, cases, event)

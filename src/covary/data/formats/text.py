@@ -15,7 +15,6 @@ from covary.data.raw import RawTable
 from covary.errors import CovaryError
 from covary.numeric.arrays import Integers
 
-BLOCK_BYTES = 1 << 16
 SNIFFED_BYTES = 1 << 14
 SNIFFED_LINES = 60
 
@@ -24,13 +23,25 @@ _QUOTE, _LINE_END = ord('"'), ord("\n")
 
 
 def read_text(content: bytes, name: str, options: ReadOptions) -> RawTable:
-    encoding = options.get("encoding") or _encoding(content, name)
+    encoding = options.get("encoding") or encoding_of(content, name)
+    text = decoded(content, name, encoding)
+    grid, n_fields = as_grid(text, separator_of(text, name, options.get("separator")), name)
+    table = table_in_grid(grid, options.get("header_row"), name, n_fields)
+    return table if text.isascii() else replace(table, notes=encoding_notes(encoding, options) + table.notes)
+
+
+def decoded(content: bytes, name: str, encoding: str) -> bytes:
+    """As UTF-8, with one kind of line end."""
     text = _as_utf8(content, name, encoding)
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if re.match(rb"\s*(?:<[!?a-zA-Z][^\n,;\t]*>|\[\s*\{|\{\s*\")", text[:1000]):
-        raise CovaryError(f"{name} holds HTML, XML or JSON, not a table of text. Save it as CSV or .xlsx.")
-    separator = _separator(text, name, options.get("separator"))
+    return text
+
+
+def as_grid(
+    text: bytes, separator: bytes, name: str, n_before: int = 0, least_width: int = 1
+) -> tuple[pl.DataFrame, Integers]:
+    """Every cell as text, and the number of values in each row. The text may follow `n_before` rows."""
     if separator == b" ":
         text = re.sub(rb"(?m)^ | $", b"", re.sub(rb"  +", b" ", text))
     quoted = b'"' in text
@@ -39,12 +50,12 @@ def read_text(content: bytes, name: str, options: ReadOptions) -> RawTable:
         # Where no value begins with one, a quotation mark is inches or seconds.
         quoted = text.startswith(b'"') or separator + b'"' in text or b'\n"' in text
     n_fields = _field_counts(text, separator, quoted)
-    width = int(n_fields.max())
+    width = int(n_fields.max(initial=least_width))
     require_size(name, len(n_fields), width)
     if len(n_fields) * width > 20 * len(text) + 10**6:
         raise CovaryError(
-            f"Row {n_fields.argmax() + 1} of {name} has {width:,} values, far more than its other rows. "
-            "Correct or remove that row."
+            f"Row {n_before + n_fields.argmax() + 1} of {name} has {width:,} values, far more than its "
+            "other rows. Correct or remove that row."
         )
     try:
         grid = pl.read_csv(
@@ -59,28 +70,25 @@ def read_text(content: bytes, name: str, options: ReadOptions) -> RawTable:
     except pl.exceptions.PolarsError:
         grid = None
     if grid is None or grid.height != len(n_fields):
-        raise CovaryError(_stray_quote(text, separator, name))
-    table = table_in_grid(grid, options.get("header_row"), name, n_fields)
+        raise CovaryError(_stray_quote(text, separator, name, n_before))
+    return grid, n_fields
+
+
+def encoding_notes(encoding: str, options: ReadOptions) -> tuple[str, ...]:
     if options.get("encoding") or encoding.lower().startswith("utf"):
-        return table
-    note = f"The text was read as {encoding}; if accents look wrong, give --encoding."
-    return replace(table, notes=(note, *table.notes))
+        return ()
+    return (f"The text was read as {encoding}; if accents look wrong, give --encoding.",)
 
 
-def _encoding(content: bytes, name: str) -> str:
-    # Plain ASCII says nothing of the encoding, and an accent may first appear on the last line.
-    blocks = (content[start : start + BLOCK_BYTES] for start in range(0, len(content), BLOCK_BYTES))
-    sample = b"".join(block for block in blocks if not block.isascii() or b"\0" in block)
+def encoding_of(content: bytes, name: str) -> str:
     era = chardet.EncodingEra.MODERN_WEB
-    encoding = chardet.detect(sample, encoding_era=era, prefer_superset=True, max_bytes=len(content))[
-        "encoding"
-    ]
+    encoding = chardet.detect(content, encoding_era=era, max_bytes=len(content))["encoding"]
     if encoding is None:
         raise CovaryError(
             f"{name} is not a table in a format that covary reads. Unpack it if it is compressed, "
             "or save it as CSV, Excel, SPSS, Stata, SAS or Parquet."
         )
-    return encoding
+    return "utf-8" if encoding == "ascii" else encoding
 
 
 def _as_utf8(content: bytes, name: str, encoding: str) -> bytes:
@@ -97,7 +105,9 @@ def _as_utf8(content: bytes, name: str, encoding: str) -> bytes:
         ) from None
 
 
-def _separator(text: bytes, name: str, chosen: str | None) -> bytes:
+def separator_of(text: bytes, name: str, chosen: str | None) -> bytes:
+    if re.match(rb"\s*(?:<[!?a-zA-Z][^\n,;\t]*>|\[\s*\{|\{\s*\")", text[:1000]):
+        raise CovaryError(f"{name} holds HTML, XML or JSON, not a table of text. Save it as CSV or .xlsx.")
     if chosen is None:
         import clevercsv
 
@@ -108,7 +118,7 @@ def _separator(text: bytes, name: str, chosen: str | None) -> bytes:
             "[,;\t|]", sample[len(sample) // 2 :]
         )
         dialect = clevercsv.Sniffer().sniff(sample, ",;\t|" + " " * spaced)
-        if dialect is None:
+        if dialect is None or (dialect.delimiter == "," and _has_rival(sample)):
             raise CovaryError(
                 f'The separator in {name} is unclear. Name it, as in --separator ";" or --separator tab.'
             )
@@ -119,6 +129,13 @@ def _separator(text: bytes, name: str, chosen: str | None) -> bytes:
             f"--separator is '{chosen}', but must be one character, such as \";\", or the word tab."
         )
     return separator
+
+
+def _has_rival(sample: str) -> bool:
+    """Whether semicolons or tabs split the lines as evenly as commas, which may then be decimal marks."""
+    lines = [line for line in re.sub(r'"[^"]*"', "", sample).split("\n") if "," in line]
+    counts = ({line.count(rival) for line in lines} for rival in ";\t")
+    return any(len(each) == 1 and each != {0} for each in counts)
 
 
 def _field_counts(text: bytes, separator: bytes, quoted: bool) -> Integers:
@@ -132,10 +149,10 @@ def _field_counts(text: bytes, separator: bytes, quoted: bool) -> Integers:
     return np.diff(ends if text.endswith(b"\n") and len(ends) else np.append(ends, len(marks)), prepend=-1)
 
 
-def _stray_quote(text: bytes, separator: bytes, name: str) -> str:
+def _stray_quote(text: bytes, separator: bytes, name: str, n_before: int) -> str:
     sign = re.escape(separator)
     well_formed = re.match(rb'(?:(?:"(?:[^"]++|"")*+"|[^"\n%b]*+)[%b\n])*+' % (sign, sign), text)
-    line = text.count(b"\n", 0, well_formed.end() if well_formed else 0) + 1
+    line = n_before + text.count(b"\n", 0, well_formed.end() if well_formed else 0) + 1
     return (
         f"Line {line} of {name} has a quotation mark out of place, or one that is never closed. "
         "Remove or close it, and check that the file is complete."

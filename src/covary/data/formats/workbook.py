@@ -14,6 +14,8 @@ from covary.data.options import ReadOptions
 from covary.data.raw import RawTable
 from covary.errors import CovaryError, listed, suggestion
 
+_THREE_PLACES = r"^-?[1-9]\d{0,2}\.\d{3}$"
+
 
 def read_workbook(content: bytes, name: str, options: ReadOptions) -> RawTable:
     if content.startswith(b"PK"):
@@ -91,11 +93,22 @@ def _grid(book: fastexcel.ExcelReader, sheet: fastexcel.ExcelSheet) -> pl.DataFr
     """Every cell as text. fastexcel cuts numbers to nine decimals there, so they are read again whole."""
     texts = pl.DataFrame(sheet)
     numbers = pl.DataFrame(_load(book, sheet.name, "float"))
+    may_be_thousands = texts.select(pl.all().str.contains(_THREE_PLACES).any())
+    # Only cells that hold numbers, not text, can be read as true or false.
+    truths = (
+        pl.DataFrame(_load(book, sheet.name, "boolean"))
+        if any(map(any, may_be_thousands.rows()))
+        else numbers
+    )
     cells = []
     for column in texts.columns:
         text, number = pl.col(column), pl.lit(numbers[column])
         cut = text.cast(pl.Float64, strict=False) != number
         # A further zero shows that the point in 1.234 is decimal. A time of day comes with a date in 1899.
-        plain = text.str.replace(r"^(-?[1-9]\d{0,2}\.\d{3})$", "${1}0").str.strip_prefix("1899-12-31 ")
+        plain = (
+            pl.when(pl.lit(truths[column].is_not_null()) & text.str.contains(_THREE_PLACES))
+            .then(text + "0")
+            .otherwise(text.str.strip_prefix("1899-12-31 "))
+        )
         cells.append(pl.when(cut).then(number.cast(pl.String)).otherwise(plain).alias(column))
     return texts.select(cells)
