@@ -7,10 +7,14 @@ class CovaryError(Exception):
     """A refusal. Its message names the cause and the remedy, in the user's terms."""
 
 
+class StreamError(CovaryError):
+    """A refusal that comes of reading rows in partitions. It says nothing of the data or the model."""
+
+
 def listed(items: Iterable[object], joint: str = "and", most: int = 12) -> str:
-    """Join items as prose: "a, b and c". Those past `most` are counted."""
+    """Join items as prose: "a, b and c". Those past `most` are counted, unless there is only one."""
     words = [str(item) for item in items]
-    if len(words) > most:
+    if len(words) > most + 1:
         words = [*words[:most], f"{len(words) - most:,} more"]
     return f"{', '.join(words[:-1])} {joint} {words[-1]}" if len(words) > 1 else "".join(words)
 

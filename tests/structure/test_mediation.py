@@ -168,6 +168,17 @@ def test_opposite_signs_give_no_proportion():
     assert "proportion mediated" not in text
 
 
+def test_a_total_that_may_be_zero_gives_no_proportion():
+    noise = np.random.default_rng(5).normal(size=(3, 60))
+    x, m = noise[0], noise[0] + noise[1]
+    # The errors are made unrelated to x and m, so both effects are positive, and small beside them.
+    errors = sm.OLS(noise[2], sm.add_constant(np.column_stack([x, m]))).fit().resid
+    frame = pl.DataFrame({"x": x, "m": m, "y": 0.02 * (x + m) + errors})
+    result = covary.mediate(frame, exposure="x", mediator="m", outcome="y", resamples=500)
+    assert result.proportion_mediated is None
+    assert "No proportion mediated is given" in str(result)
+
+
 def test_the_seed_and_not_the_threads_fix_the_intervals(monkeypatch):
     first = mediate(resamples=2000).effects
     assert not first.equals(mediate(resamples=2000, seed=2).effects)

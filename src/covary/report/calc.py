@@ -93,14 +93,16 @@ def coefficient_report(found: PublishedCoefficient, confidence: float) -> Docume
 
 def risk_report(found: PublishedRisk, confidence: float) -> Document:
     odds, ratio = (_interval(values, ratio=True) for values in (found.odds_ratios, found.risk_ratios))
-    risk, difference = (_interval(values, ratio=False) for values in (found.risks, found.differences))
+    risk = _interval(found.risks, ratio=False)
+    change, low, high = (100 * value for value in found.differences)
+    difference = Interval(change, low, high, decimals=1)
     has_limits = not math.isnan(found.risks[1])
     level = f" ({interval_name(confidence)})" * has_limits
     baseline = Percent(found.baseline)
     rows: dict[str, Cell] = {
         "Risk without the exposure": baseline,
         f"Risk with the exposure{level}": risk,
-        f"Risk difference{level}": difference,
+        f"Risk difference, percentage points{level}": difference,
         f"Risk ratio{level}": ratio,
         f"Odds ratio{level}": odds,
     }

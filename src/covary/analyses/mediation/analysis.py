@@ -47,12 +47,10 @@ class Mediation:
 
     @cached_property
     def proportion(self) -> Estimated | None:
-        """The indirect effect's share of the total. It has limits only where those of the total exclude 0."""
+        """The indirect effect's share of the total, where that means something and is not divided by zero."""
         total = self.effects["total"]
-        if self.signs_differ or not total.estimate:
+        if self.signs_differ or not (total.ci_low > 0 or total.ci_high < 0):
             return None
         share = float(np.clip(self.effects["indirect"].estimate / total.estimate, 0, 1))
-        if not (total.ci_low > 0 or total.ci_high < 0):
-            return Estimated(share, np.nan, np.nan, np.nan)
         draws = self.bootstrap.draws[self.bootstrap.draws[:, TOTAL] != 0]
         return self.bootstrap.around(np.array([share]), draws[:, [INDIRECT]] / draws[:, [TOTAL]])[0]

@@ -61,7 +61,7 @@ class MediationResult(Result):
 
     @property
     def proportion_mediated(self) -> float | None:
-        """None where the direct and indirect effects have opposite signs."""
+        """None where the direct and indirect effects have opposite signs, or the total may be zero."""
         found = self._analysis.proportion
         return None if found is None else found.estimate
 

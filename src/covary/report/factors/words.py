@@ -40,9 +40,8 @@ def titles(columns: Iterable[Column], most: int = 12) -> str:
 
 def findings(structure: Structure) -> str:
     size, spectrum = len(structure.loadings), structure.spectrum
-    each = f" ({listed((Percent(part / size) for part in structure.variances), most=6)})" * (
-        structure.count > 1
-    )
+    shares = listed((Percent(part / size) for part in structure.variances), most=12)
+    each = f" ({shares})" * (1 < structure.count <= 12)
     above = spectrum.n_above_chance
     kept = counted(structure.count, noun(structure)).removeprefix("1 ")
     return joined(

@@ -5,7 +5,7 @@ from covary.analyses.mediation.regressions import Step
 from covary.analyses.mediation.study import Study
 from covary.document.blocks import Block, Document, Figure, Paragraph, Row, Table
 from covary.document.charts import Arrow, Diagram, Node
-from covary.document.values import Number, Percent, PValue, interval_name
+from covary.document.values import Number, PValue, interval_name
 from covary.errors import listed
 from covary.report.bootstrap import bootstrap_blocks, includes_zero
 from covary.report.cases import joined, rows_blocks, rows_sentence
@@ -51,11 +51,8 @@ def _cautions(analysis: Mediation) -> list[Block]:
         blocks.append(
             Paragraph(f"With under {FEW_ROWS} rows, bootstrap intervals tend to be too narrow.", "warning")
         )
-    if analysis.proportion and includes_zero(analysis.effects["total"]):
-        text = (
-            f"The proportion mediated ({Percent(analysis.proportion.estimate)}) is too unstable to report, "
-            "because the total effect may be zero."
-        )
+    if includes_zero(analysis.effects["total"]) and not analysis.signs_differ:
+        text = "No proportion mediated is given: it divides by the total effect, which may be zero."
         blocks.append(Paragraph(text, "note"))
     if redundant := dict.fromkeys(column.term.name for column in regressions.outcome_design.redundant):
         text = (

@@ -97,7 +97,7 @@ def _proportion(analysis: Mediation) -> str:
             "so the indirect effect cannot be given as a share of the total."
         )
     found = analysis.proportion
-    if found is None or not found.ci_low <= found.ci_high:
+    if found is None:
         return ""
     limits = interval(found, percent=True).stated(analysis.settings.confidence)
     return f"The proportion mediated was {Percent(found.estimate)} ({limits})."
