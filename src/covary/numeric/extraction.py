@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from covary.numeric.arrays import Floats
+from covary.numeric.arrays import Floats, Mask
 
 Method = Literal["ml", "principal-axis"]
 
@@ -17,6 +17,11 @@ class Extraction(NamedTuple):
     misfit: float
     uniquenesses: Floats  # where the search ended
     converged: bool
+
+    @property
+    def at_limit(self) -> Mask:
+        """The uniquenesses that ran to their lower limit: Heywood cases."""
+        return self.uniquenesses < LEAST_UNIQUENESS * 1.001
 
 
 def starting_uniquenesses(correlations: Floats, n_factors: int, n_starts: int) -> Floats:

@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 
 from covary.numeric.arrays import Floats
+from covary.numeric.starts import FIRST_STARTS, agree
 
 Rotation = Literal["oblimin", "varimax", "promax", "none"]
 
@@ -102,7 +103,11 @@ def _oblimin(loadings: Floats) -> Floats:
         found = minimize(criterion, start.ravel(), jac=True, method="L-BFGS-B", options=options)
         return float(found.fun), found.x
 
-    _, best = min((descend(start, 1e-5, 400) for start in _starts(n_factors)), key=lambda found: found[0])
+    starts = _starts(n_factors)
+    found = [descend(start, 1e-5, 400) for start in starts[:FIRST_STARTS]]
+    if not agree([value for value, _ in found]):
+        found += [descend(start, 1e-5, 400) for start in starts[FIRST_STARTS:]]
+    _, best = min(found, key=lambda each: each[0])
     free = descend(best, 1e-10, 10_000)[1].reshape(n_factors, n_factors)
     return np.asarray(free / np.linalg.norm(free, axis=0))
 

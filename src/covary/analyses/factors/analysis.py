@@ -1,7 +1,7 @@
 """Components or factors of a set of items."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +12,13 @@ from covary.analyses.factors.reliability import Scale, scales
 from covary.analyses.seeded import map_tracked
 from covary.data import Column
 from covary.errors import CovaryError, counted, listed
+from covary.execute.progress import tracked
 from covary.numeric.arrays import Floats
 from covary.numeric.distributions import chi_square_p
-from covary.numeric.extraction import LEAST_UNIQUENESS, Extraction, Method, extract, starting_uniquenesses
+from covary.numeric.extraction import Extraction, Method, extract, starting_uniquenesses
 from covary.numeric.moments import SINGULAR
 from covary.numeric.rotation import Rotation, column_signs, rotate
+from covary.numeric.starts import FIRST_STARTS, agree
 
 MAX_FACTORS = 30
 N_STARTS = 24  # the likelihood has local maxima, most of all with too many factors
@@ -114,7 +116,7 @@ class Structure:
         """Items whose uniqueness ran to its lower limit."""
         if self.extraction is None:
             return []
-        places = np.flatnonzero(self.extraction.uniquenesses < LEAST_UNIQUENESS * 1.001)
+        places = np.flatnonzero(self.extraction.at_limit)
         return [self.items.columns[place] for place in places.tolist()]
 
     @cached_property
@@ -198,11 +200,19 @@ def _require_invertible(items: Items) -> None:
         )
 
 
+def _is_clear_cut(found: Extraction, correlations: Floats) -> bool:
+    """Rival optima come with a Heywood case, or with a factor's worth of correlation left unexplained."""
+    residuals = correlations - found.loadings @ found.loadings.T
+    np.fill_diagonal(residuals, 0)
+    return bool(found.converged and not found.at_limit.any() and np.linalg.eigvalsh(residuals)[-1] < 0.5)
+
+
 def _best_extraction(correlations: Floats, count: int, method: Method) -> Extraction:
     starts = list(starting_uniquenesses(correlations, count, N_STARTS))
-    found = map_tracked(
-        lambda start: extract(correlations, count, method, start), starts, "Extracting factors"
-    )
+    search = partial(extract, correlations, count, method)
+    found = [search(start) for start in tracked(starts[:FIRST_STARTS], "Extracting factors")]
+    if not (agree([one.misfit for one in found]) and _is_clear_cut(found[0], correlations)):
+        found += map_tracked(search, starts[FIRST_STARTS:], "Trying other starts")
     settled = [one for one in found if one.converged]
     if not settled:
         raise CovaryError(
