@@ -71,6 +71,14 @@ def test_a_u_is_pointed_out_and_a_plateau_is_not():
     assert not remark(correlate(X, np.maximum(X, 0) + 0.2 * NOISE), "not-monotonic")
 
 
+def test_a_peak_within_a_few_patients_is_pointed_out():
+    hours, patient = np.tile(np.arange(10.0), 8), np.repeat(np.arange(8), 10)
+    level = hours * np.exp(-hours / 3) + np.random.default_rng(0).normal(patient / 10, 0.1)
+    frame = pl.DataFrame({"hours": hours, "level": level, "patient": patient})
+    result = covary.correlate(frame, ["hours", "level"], cluster="patient")
+    assert "level rises and then falls" in remark(result, "not-monotonic")
+
+
 def test_the_sentence_for_a_paper():
     # The centred products sum to 8 and the squares to 10 each.
     assert correlate([1, 2, 3, 4, 5], [1, 3, 2, 5, 4], method="pearson").document.results == [

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from covary.analyses.correlation.shapes import independent_rows
+from covary.analyses.correlation.shapes import MOST_TESTED, independent_rows
 from covary.analyses.correlation.study import Study
-from covary.numeric.arrays import Floats
+from covary.numeric.arrays import Floats, Integers
 from covary.numeric.distributions import critical_value
 from covary.numeric.ranks import average_ranks
 
@@ -25,9 +25,31 @@ class Bend:
 
 
 def find_bends(study: Study) -> list[Bend]:
+    """Among independent rows and, where a patient has several, in the changes within patients."""
+    rows = independent_rows(study)
+    found = _bends(study, np.array([values[rows] for values in study.values]), 1.0, FALSE_ALARMS)
+    if study.cluster is not None:
+        found |= _bends(study, *_within_clusters(study, study.cluster.values), FALSE_ALARMS / 10)
+    return [found[pair] for pair in sorted(found)]
+
+
+def _within_clusters(study: Study, clusters: Integers) -> tuple[Floats, float]:
+    """Ranks less their cluster's mean, for the first clusters, and the share of a row that each is worth."""
+    rows = np.argsort(clusters, kind="stable")[:MOST_TESTED]
+    groups = np.unique(clusters[rows], return_inverse=True)[1]
+    changes = np.array([average_ranks(values[rows]) for values in study.values])
+    for ranks in changes:
+        sums, sizes = np.bincount(groups, np.nan_to_num(ranks)), np.bincount(groups, ~np.isnan(ranks))
+        ranks -= (sums / np.where(sizes > 1, sizes, np.nan))[groups]
+    sizes = np.bincount(groups)
+    repeated = sizes[sizes > 1]
+    return changes, 1 - len(repeated) / max(repeated.sum(), 1)
+
+
+def _bends(study: Study, columns: Floats, worth: float, alpha: float) -> dict[int, Bend]:
     """Cut one column into equal bands, and seek one where the other is above, or below, both sides."""
-    rows, count = independent_rows(study), len(study.columns)
-    ranks = np.array([average_ranks(values[rows]) for values in study.values])
+    count = len(columns)
+    ranks = np.array([average_ranks(values) for values in columns])
     present = (~np.isnan(ranks)).astype(float)
     sizes = present.sum(axis=1)
     shares = np.nan_to_num((ranks - 0.5) / np.maximum(sizes, 1)[:, None])
@@ -39,13 +61,13 @@ def find_bends(study: Study) -> list[Bend]:
     for along in range(count):
         bands = 5 if sizes[along] < 200 else 10
         member = (np.floor(shares[along] * bands) == np.arange(bands)[:, None]) * present[along]
-        n, sums, squares = np.split(member @ terms.T, 3, axis=1)
-        depths = _depths(n, sums, squares, FALSE_ALARMS / (count * (count - 1)))
+        n, sums, squares = np.split(worth * member @ terms.T, 3, axis=1)
+        depths = _depths(n, sums, squares, alpha / (count * (count - 1)))
         for trough, other in np.argwhere(depths > DEPTH).tolist():
             pair, depth = int(numbers[along, other]), float(depths[trough, other])
             if other != along and (pair not in found or depth > found[pair].depth):
                 found[pair] = Bend(pair, along, other, not trough, depth)
-    return [found[pair] for pair in sorted(found)]
+    return found
 
 
 def _depths(n: Floats, sums: Floats, squares: Floats, alpha: float) -> Floats:
