@@ -7,7 +7,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
-from covary.api.options import Option, options_of
+from covary.api.options import SCHEDULER, Option, options_of
 from covary.api.result import Call, Result
 from covary.errors import CovaryError, suggestion
 from covary.execute.pool import one_blas_thread
@@ -28,7 +28,7 @@ def command(function: Callable[Arguments, Answer]) -> Callable[Arguments, Answer
 
     @cache
     def options() -> Mapping[str, Option]:
-        return {option.name: option for option in options_of(function)}
+        return {option.name: option for option in options_of(function, with_scheduler=True)}
 
     @wraps(function)
     def recorded(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Answer:
@@ -52,6 +52,7 @@ def _check(option: Option, value: Any) -> None:
     if (
         option.is_reading
         or option.is_file
+        or option.name == SCHEDULER
         or (value is None and option.default is None and not option.required)
     ):
         return

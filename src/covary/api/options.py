@@ -14,6 +14,8 @@ from covary.api import commands
 from covary.api.result import Result
 from covary.data import ReadOptions
 
+SCHEDULER = "scheduler"
+
 
 @dataclass(frozen=True)
 class Option:
@@ -47,7 +49,8 @@ def summary_of(function: Callable[..., Any]) -> str:
     return (inspect.getdoc(function) or "").split("Parameters\n---")[0].strip()
 
 
-def options_of(function: Callable[..., Any]) -> list[Option]:
+def options_of(function: Callable[..., Any], with_scheduler: bool = False) -> list[Option]:
+    """The scheduler is an address to connect to, which neither a plan nor a web request may give."""
     helps, options = _helps(function), []
     for name, parameter in inspect.signature(function, eval_str=True).parameters.items():
         if parameter.kind is parameter.VAR_KEYWORD:
@@ -56,6 +59,8 @@ def options_of(function: Callable[..., Any]) -> list[Option]:
                 _option(key, hint, shared[key], is_reading=True)
                 for key, hint in get_type_hints(ReadOptions).items()
             ]
+            continue
+        if name == SCHEDULER and not with_scheduler:
             continue
         required = parameter.default is parameter.empty
         options.append(

@@ -15,6 +15,7 @@ from covary.data import Data, Dataset, ReadOptions, load
 from covary.document.blocks import Document
 from covary.errors import CovaryError
 from covary.models.pooled import PooledFit
+from covary.numeric.streamed import NeedsAllRowsError
 
 if TYPE_CHECKING:
     from covary.analyses.regression.prediction import Predictions
@@ -156,6 +157,8 @@ class RegressionResult(Result):
     @cached_property
     def rows(self) -> pl.DataFrame:
         """Each used row's number in the file, with its fitted value, residual, leverage and the like."""
+        if self.analysis.design.is_streamed:
+            raise NeedsAllRowsError
         return frame({"row": self.analysis.cases.row_numbers, **self.analysis.fit.row_values()})
 
     def predict(self, data: Data, extrapolate: bool = False) -> pl.DataFrame:

@@ -26,8 +26,8 @@ def check(subject: Subject) -> Finding:
             or len(np.unique(values[:200])) > MOST_CODES
         ):
             continue
-        codes = np.unique(values)
-        is_run = codes[0] in (0, 1) and (codes == codes.round()).all() and codes[-1] <= 9
-        if is_run and 3 <= len(codes) <= min(MOST_CODES, design.n / ROWS_PER_CODE):
+        if not (values.min() in (0, 1) and values.max() <= 9 and (values == values.round()).all()):
+            continue
+        if 3 <= len(codes := np.unique(values)) <= min(MOST_CODES, design.n / ROWS_PER_CODE):
             suspects.append((variable.column, tuple(codes.astype(int).tolist())))
     return Coding("coding", "warn" if suspects else "pass", count=len(suspects), columns=tuple(suspects))

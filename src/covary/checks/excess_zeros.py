@@ -24,7 +24,7 @@ def check(subject: Subject) -> Finding | None:
         return None
     design, weights = fit.design, fit.design.weights
     logs, scores, _ = fit.family.derivatives(
-        fit.rows.predictor, replace(design.outcome, values=np.zeros(design.n_rows))
+        fit.rows.predictor, replace(design.outcome, values=np.zeros_like(design.outcome.values))
     )
     chances = np.exp(logs)
     observed, expected = weighted.total(design.outcome.values == 0, weights), weighted.total(chances, weights)

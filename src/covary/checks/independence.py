@@ -13,6 +13,7 @@ from covary.execute.pool import sum_parallel
 from covary.models.linear import LinearFit
 from covary.models.model import Trait
 from covary.numeric.arrays import Floats, Integers
+from covary.numeric.streamed import by_partition
 
 USUAL_RANGE = (1.5, 2.5)
 
@@ -30,7 +31,8 @@ def check(subject: Subject) -> Finding | None:
         return by_id or by_order
     if subject.time and SEVERITY[by_order.status] >= SEVERITY[by_id.status]:
         return by_order
-    return replace(by_id, statistic=by_order.statistic)
+    assert isinstance(by_id, repeats.Repeats)
+    return replace(by_id, statistic=by_order.statistic, p_value=by_order.p_value, p_correlation=by_id.p_value)
 
 
 def _serial_order(subject: Subject) -> Finding | None:
@@ -51,8 +53,12 @@ def _serial_order(subject: Subject) -> Finding | None:
 
 
 def _durbin_watson(residuals: Floats) -> float:
-    steps = np.diff(residuals)
-    return float(steps @ steps / (residuals @ residuals))
+    def steps_in(part: Floats) -> tuple[float, float, float]:
+        steps = np.diff(part)
+        return part[0], part[-1], float(steps @ steps)
+
+    firsts, lasts, squares = np.array(list(by_partition(steps_in, residuals))).T
+    return float((squares.sum() + np.square(firsts[1:] - lasts[:-1]).sum()) / (residuals @ residuals))
 
 
 def _time_order(subject: Subject, name: str) -> Integers:

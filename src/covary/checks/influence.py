@@ -10,6 +10,7 @@ from covary.models.linear import LinearFit
 from covary.models.rowwise import RowwiseFit
 from covary.numeric import weighted
 from covary.numeric.distributions import two_sided_p
+from covary.numeric.rows import ranked
 
 OUTLYING = 3
 NOTICEABLE, SERIOUS = 0.5, 1.0  # Cook's distance
@@ -38,28 +39,24 @@ def check(subject: Subject) -> Finding:
         return Influence("influence", "not-applicable")
     distance, residuals = np.nan_to_num(fit.cooks_distance), np.nan_to_num(fit.rows.standardised)
     influential, outlying = distance > 4 / design.n, np.abs(residuals) > OUTLYING
-    notable = np.flatnonzero(influential | outlying | (distance > NOTICEABLE))
-    notable = notable[np.argsort(-distance[notable], kind="stable")]
-    alarming = distance[notable] > NOTICEABLE
+    notable = ranked(distance, influential | outlying | (distance > NOTICEABLE))
+    distances, standardised = distance[notable], residuals[notable]
+    alarming = distances > NOTICEABLE
     if isinstance(fit, LinearFit) and fit.df_residual > 1:
         # An outlier beyond chance matters once it moves the estimates by a fair part of their errors.
-        df, standardised = fit.df_residual, residuals[notable]
+        df = fit.df_residual
         deleted = standardised * np.sqrt((df - 1) / np.maximum(df - standardised**2, 1e-12))
-        alarming |= (two_sided_p(deleted, df - 1) * design.n < 0.05) & (
-            distance[notable] * len(fit.slopes) > 0.05
-        )
+        alarming |= (two_sided_p(deleted, df - 1) * design.n < 0.05) & (distances * len(fit.slopes) > 0.05)
     status: Status = "fail" if distance.max() > SERIOUS else "warn" if alarming.any() else "pass"
-    numbers = subject.cases.row_numbers
-    extreme = notable[outlying[notable]][:MOST_LISTED] if isinstance(fit, LinearFit) else notable[:0]
-    shown = notable[np.isin(notable, [*notable[:MOST_LISTED], *extreme])]
+    numbers, leverages = subject.cases.row_numbers[notable], fit.rows.leverage[notable]
+    extreme = np.flatnonzero(np.abs(standardised) > OUTLYING)[: MOST_LISTED * isinstance(fit, LinearFit)]
+    shown = np.union1d(np.arange(min(MOST_LISTED, len(notable))), extreme)
     return Influence(
         "influence",
         status,
         float(distance.max()),
         count=int(weighted.total(influential, design.weights)),
         n_outlying=int(weighted.total(outlying, design.weights)),
-        rows=tuple(
-            NotableRow(int(numbers[r]), residuals[r], fit.rows.leverage[r], distance[r]) for r in shown
-        ),
-        culprits=tuple(numbers[notable[alarming]].tolist()),
+        rows=tuple(NotableRow(int(numbers[r]), standardised[r], leverages[r], distances[r]) for r in shown),
+        culprits=tuple(numbers[alarming].tolist()),
     )

@@ -38,13 +38,12 @@ def straight_variables(design: Design) -> list[Variable]:
         for variable in main
         if columns.count(variable.column) == 1
         and not (design.encodings[variable].is_categorical or design.encodings[variable].is_spline)
-        and len(
-            np.unique(
-                design.sample.values[variable][:2_000] if design.n_rows > 50_000 else design.values[variable]
-            )
-        )
-        > 2
+        and _can_bend(design.values[variable])
     ]
+
+
+def _can_bend(values: Floats) -> bool:
+    return len(np.unique(values[:16])) > 2 or bool(((values > values.min()) & (values < values.max())).any())
 
 
 def check(subject: Subject) -> Finding:

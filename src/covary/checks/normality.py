@@ -7,6 +7,7 @@ from covary.checks.finding import Finding, Subject, judged
 from covary.models.linear import LinearFit
 from covary.numeric.arrays import Floats
 from covary.numeric.normality import MOST_VALUES, shapiro_wilk
+from covary.numeric.rows import sampled
 
 # In 1 - W. Residuals with a skewness of 0.5 give about 0.015, and of 1 about 0.055.
 NOTICEABLE, SERIOUS = 0.015, 0.04
@@ -22,7 +23,7 @@ def check(subject: Subject) -> Finding:
     assert isinstance(fit, LinearFit)
     if fit.is_exact:
         return Normality("normality", "not-applicable")
-    return normality_of(fit.residuals, fit.design.weights)
+    return normality_of(sampled(fit.residuals), sampled(fit.design.weights))
 
 
 def normality_of(residuals: Floats, weights: Floats | None = None) -> Normality:

@@ -13,6 +13,7 @@ from covary.models.fit import Fit
 from covary.models.levels import LevelsFit
 from covary.numeric.arrays import Floats, Integers
 from covary.numeric.distributions import chi_square_p
+from covary.numeric.rows import sample_size, whole_groups
 
 MOST_COLUMNS = 5
 FEWEST_VALUES = 4
@@ -27,8 +28,10 @@ class Repeats(Finding):
     topic = "repeats"
 
     correlation: float = 0  # of two residuals with the same ID
+    p_correlation: float | None = None  # where `p_value` is Durbin and Watson's too
     column: str = ""
     command: tuple[str, ...] = ()  # the analysis as it was typed
+    n_sampled: int | None = None  # rows, where streamed ones were too many to compare
 
 
 def check(subject: Subject) -> Finding | None:
@@ -55,10 +58,11 @@ def _repeating(subject: Subject) -> Iterator[tuple[str, Integers, Integers]]:
         values, missing = column.values, column.missing
         if cases.kept is not None:
             values, missing = values[cases.kept], missing[cases.kept]
-        rows = np.flatnonzero(~missing)
-        if column.kind is Kind.DATE or np.diff(np.sort(values[rows])).all():
+        rows = whole_groups(values, ~missing)
+        ids = values[rows]
+        if column.kind is Kind.DATE or np.diff(np.sort(ids)).all():
             continue
-        distinct, codes = np.unique(values[rows], return_inverse=True)
+        distinct, codes = np.unique(ids, return_inverse=True)
         if len(distinct) >= FEWEST_VALUES and (distinct == distinct.round()).all():
             yield name, rows, codes
 
@@ -90,10 +94,11 @@ def _judged(
         inflation, df = observed / expected, 2 * expected**2 / variance
         p_value = min(float(chi_square_p(inflation * df, df)) * n_tests, 1)
     correlation = float(np.clip((inflation - 1) * len(rows) / (sizes @ (sizes - 1)), -1, 1))
+    n_sampled = len(rows) if sample_size(residuals) < residuals.shape[-1] else None
     # An ID that repeats is evidence in itself, so a correlation that could be chance still warns.
     status: Status = "pass"
     if inflation >= (NOTICEABLE if p_value < 0.05 else SERIOUS):
         status = "fail" if p_value < 0.05 else "warn"
     return Repeats(
-        "independence", status, None, None, p_value, len(sizes), correlation, name, subject.command
+        "independence", status, None, None, p_value, len(sizes), correlation, name, subject.command, n_sampled
     )

@@ -74,7 +74,7 @@ def serve(*, port: int | None = None, no_browser: bool = False) -> None:
 
 def _mirrored(function: Callable[..., Any], outputs: Sequence[Option]) -> Callable[..., None]:
     """A function with the API's options and those of output, in the forms that a shell can give."""
-    options = options_of(function)
+    options = options_of(function, with_scheduler=True)
     signature = inspect.Signature(
         [_parameter(option, "Reading the data" if option.is_reading else "Options") for option in options]
         + [_parameter(option, "Output") for option in outputs]

@@ -9,6 +9,8 @@ from typing import Self
 import numpy as np
 
 from covary.numeric.arrays import Array, Floats, Integers, Mask
+from covary.numeric.rows import is_streamed, kept, looked_up
+from covary.numeric.streamed import by_row
 
 SECONDS_A_DAY = 86_400
 
@@ -65,7 +67,9 @@ class Column:
 
     def known_complete(self) -> Self:
         """Record that nothing is missing, which spares a pass over the values."""
-        self.__dict__.update(missing=np.zeros(len(self.values), bool), n_missing=0)
+        self.__dict__["n_missing"] = 0
+        if not is_streamed(self.values):
+            self.__dict__["missing"] = np.zeros(len(self.values), bool)
         return self
 
     def take(self, rows: Integers) -> Self:
@@ -87,7 +91,7 @@ class Column:
         scores = self.level_scores or range(1, len(self.levels) + 1)
         return replace(
             self,
-            values=recoded[self.values],
+            values=looked_up(recoded, self.values),
             levels=tuple(self.levels[code] for code in kept),
             level_numbers=tuple(self.level_numbers[code] for code in kept) if self.level_numbers else (),
             level_scores=tuple(scores[code] for code in kept),
@@ -106,10 +110,13 @@ class Column:
         """Each distinct value as a level."""
         if self.has_levels:
             return self if self.kind is Kind.ORDINAL else replace(self, kind=Kind.CATEGORICAL)
-        numbers, codes = _distinct(self.values[~self.missing] if self.n_missing else self.values)
-        if self.n_missing:
-            codes, present = np.full(len(self.values), -1, codes.dtype), codes
-            codes[~self.missing] = present
+        if is_streamed(self.values):
+            numbers, codes = _streamed_distinct(self.values)
+        else:
+            numbers, codes = _distinct(self.values[~self.missing] if self.n_missing else self.values)
+            if self.n_missing:
+                codes, present = np.full(len(self.values), -1, codes.dtype), codes
+                codes[~self.missing] = present
         return replace(
             self,
             kind=Kind.CATEGORICAL,
@@ -123,8 +130,7 @@ class Column:
         if not self.has_levels:
             return self.values
         numbers = self.level_numbers or self.level_scores or range(1, len(self.levels) + 1)
-        scores: Floats = np.array([*numbers, np.nan])[self.values]
-        return scores
+        return looked_up(np.array([*numbers, np.nan]), self.values)
 
 
 def code_type(n_levels: int) -> type[np.int8 | np.int32]:
@@ -149,6 +155,14 @@ def _distinct(values: Floats) -> tuple[Floats, Integers]:
             return present + low, places[steps]
     numbers, codes = np.unique(values, return_inverse=True)
     return numbers + 0.0, codes.astype(code_type(len(numbers)))
+
+
+def _streamed_distinct(values: Floats) -> tuple[Floats, Integers]:
+    """The same, with -1 for a missing value."""
+    numbers = np.unique(values)
+    numbers = numbers[~np.isnan(numbers)] + 0.0
+    codes = np.where(np.isnan(values), -1, by_row(numbers.searchsorted, values))
+    return numbers, kept(codes.astype(code_type(len(numbers))))[0]
 
 
 def _number_texts(numbers: Floats) -> tuple[str, ...]:

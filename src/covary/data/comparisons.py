@@ -13,6 +13,7 @@ from covary.data.dates import iso_days
 from covary.data.levels import find_level, match_level
 from covary.errors import CovaryError
 from covary.numeric.arrays import Array, Mask
+from covary.numeric.rows import looked_up
 
 _SIGNS = {
     "=": operator.eq,
@@ -96,7 +97,7 @@ def _is_value(dataset: Dataset, operand: Operand) -> bool:
 
 
 def _truth(holds: Mask, *columns: Column) -> Truth:
-    known = ~np.logical_or.reduce([column.missing for column in columns])
+    known = ~(columns[0].missing | columns[-1].missing)
     return Truth(holds & known, ~holds & known, tuple(dict.fromkeys(column.name for column in columns)))
 
 
@@ -134,7 +135,7 @@ def _compare_columns(left: Column, sign: str, right: Column) -> Truth:
         if codes.keys().isdisjoint(right.levels):  # "Yes" in one column, and "yes" in the other
             codes = {folded(level): code for level, code in codes.items()}
         matched = (codes.get(level, codes.get(folded(level), -1)) for level in right.levels)
-        others = np.array([*matched, -1])[others]
+        others = looked_up(np.array([*matched, -1]), others)
     else:
         same_scale = (left.kind is Kind.DATE) == (right.kind is Kind.DATE)
         comparable = same_scale and not (left.has_levels or right.has_levels)

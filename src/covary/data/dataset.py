@@ -45,12 +45,16 @@ class Entry:
             return inspect_raw(self.name, self.origin(), self.choices, self.row_numbers)
         assert self.rows is not None
         whole = self.origin.inspected()
-        if whole.problem is None or not callable(self.origin.origin):
-            return Inspected(whole.column.take(self.rows), whole.problem)
         # The value at fault may lie in rows that were left out.
-        raw = self.origin.origin()
-        part = replace(raw, series=raw.series.gather(self.rows), codes=None)
-        return inspect_raw(self.name, part, self.origin.choices, self.row_numbers)
+        again = self.origin.retyped(self.rows, self.row_numbers) if whole.problem else None
+        return again or Inspected(whole.column.take(self.rows), whole.problem)
+
+    def retyped(self, rows: Integers, row_numbers: RowNumbers) -> Inspected | None:
+        if not callable(self.origin):
+            return None
+        raw = self.origin()
+        part = replace(raw, series=raw.series.gather(rows), codes=None)
+        return inspect_raw(self.name, part, self.choices, row_numbers)
 
     def choosing(self, choices: Choices) -> "Entry":
         if isinstance(self.origin, Entry):

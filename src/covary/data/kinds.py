@@ -25,7 +25,16 @@ def inspect_raw(name: str, raw: RawColumn, choices: Choices, row_numbers: RowNum
     if raw.value_labels:
         choices = with_labelled_missing(choices, raw.value_labels)
     read = _read(name, series, raw, choices, row_numbers)
-    column = replace(read.column, notes=()) if read.problem else read.column.noting(*facts)
+    return completed(
+        replace(read, column=read.column.noting(*facts)) if facts else read, raw, choices, row_numbers
+    )
+
+
+def completed(read: Inspected, raw: RawColumn, choices: Choices, row_numbers: RowNumbers) -> Inspected:
+    """Values as they were read, with all that the file declares and the user chooses."""
+    column = replace(read.column, notes=()) if read.problem else read.column
+    if isinstance(raw.series.dtype, pl.Boolean) and not choices.numeric:
+        column = labelled(column, {0: "false", 1: "true"}, True)
     if raw.label or raw.unit:
         column = replace(column, label=raw.label, unit=raw.unit or column.unit)
     if read.problem:
@@ -51,21 +60,27 @@ def with_choices(column: Column, choices: Choices) -> Inspected:
 
 
 def _read(name: str, series: pl.Series, raw: RawColumn, choices: Choices, rows: RowNumbers) -> Inspected:
+    if plain := plain_column(name, series):
+        return plain
     dtype = series.dtype
-    if isinstance(dtype, pl.Float64):
-        return Inspected(Column(name, Kind.NUMERIC, series.to_numpy()))
-    if dtype.is_float() or dtype.is_integer() or isinstance(dtype, pl.Null):
-        values = series.cast(pl.Float64).to_numpy()
-        # Whole numbers too long for a float are IDs, which must stay apart.
-        if not (dtype.is_integer() and len(values) and np.fmax.reduce(values) >= 2**53):
-            return Inspected(Column(name, Kind.NUMERIC, values))
     if isinstance(dtype, (pl.Categorical, pl.Enum)) and not choices.numeric:
         return Inspected(
             read_words(name, spellings_of(series, raw.codes), choices, declared=isinstance(dtype, pl.Enum))
         )
-    if isinstance(dtype, pl.Boolean):
-        column = Column(name, Kind.NUMERIC, series.cast(pl.Float64).to_numpy())
-        return Inspected(column if choices.numeric else labelled(column, {0: "false", 1: "true"}, True))
+    mark = "." if dtype.is_numeric() else raw.decimal_mark
+    return read_texts(name, series.cast(pl.String), mark, choices, rows)
+
+
+def plain_column(name: str, series: pl.Series) -> Inspected | None:
+    """A column whose type says what each value is. None for one that must be read as text."""
+    dtype = series.dtype
+    if isinstance(dtype, pl.Float64):
+        return Inspected(Column(name, Kind.NUMERIC, series.to_numpy()))
+    if dtype.is_float() or dtype.is_integer() or isinstance(dtype, (pl.Null, pl.Boolean)):
+        values = series.cast(pl.Float64).to_numpy()
+        # Whole numbers too long for a float are IDs, which must stay apart.
+        if not (dtype.is_integer() and len(values) and np.fmax.reduce(values) >= 2**53):
+            return Inspected(Column(name, Kind.NUMERIC, values))
     if isinstance(dtype, pl.Date | pl.Datetime):
         local = (
             series.cast(pl.Datetime("ms"))
@@ -80,8 +95,7 @@ def _read(name: str, series: pl.Series, raw: RawColumn, choices: Choices, rows: 
             Column(name, Kind.NUMERIC, np.full(len(series), np.nan)),
             f"'{name}' holds {dtype.base_type()} values. Convert it to numbers, text or dates.",
         )
-    mark = "." if dtype.is_numeric() else raw.decimal_mark
-    return read_texts(name, series.cast(pl.String), mark, choices, rows)
+    return None
 
 
 def _days(milliseconds: pl.Series) -> Floats:

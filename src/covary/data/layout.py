@@ -1,7 +1,9 @@
 """From a grid of text cells, as a sheet or a text file holds them, to the table within it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -22,39 +24,97 @@ MOST_FOOTER_ROWS = 30
 _SPACE = " \t\r\n\xa0\x00\x1a\u200b\ufeff\u3000"
 
 
+@dataclass(frozen=True)
+class Layout:
+    """What a table's first rows show of the whole."""
+
+    header: Header
+    names: Cells | None  # as they stand in their row
+    n_fields: int  # in that row of a text file, or else in its first
+    mark: str | None
+
+    def notes(
+        self, span: range, n_rows: int, repeats: Sequence[int], footer_notes: Sequence[str]
+    ) -> tuple[str, ...]:
+        """`span` has the numbers of the rows from the first with data to the last."""
+        notes = list(self.header.notes)
+        if repeats:
+            notes.append(f"{_row_names(repeats)} repeated the column names, and did not count as data.")
+        if n_blank := len(span) - n_rows - sum(row in span for row in repeats):
+            notes.append(f"{counted(n_blank, 'blank row')} {'was' if n_blank == 1 else 'were'} skipped.")
+        if self.mark == ",":
+            notes.append("Commas in numbers were read as decimal marks.")
+        return (*notes, *footer_notes, *unique_names(self.header.names)[1])
+
+
+class Body(NamedTuple):
+    """The rows of data in a grid. Rows go by their numbers in the file."""
+
+    columns: dict[str, Callable[[], RawColumn]]
+    row_numbers: Integers
+    repeats: list[int]  # of the column names
+    notes: list[str]  # on the footer
+
+
 def table_in_grid(
     grid: pl.DataFrame, header_row: int | None, source: str, n_fields: Integers | None = None
 ) -> RawTable:
     """A text file gives `n_fields`, the number of values in each of its rows."""
+    rows = filled_rows(grid)
+    layout = find_layout(grid, rows, header_row, source, n_fields)
+    if layout is None:
+        return RawTable({}, range(0))
+    columns, numbers, repeats, notes = body_of(grid, rows, layout, source, n_fields)
+    if not len(numbers):
+        return RawTable({}, range(0))
+    return RawTable(
+        columns, numbers, layout.notes(range(numbers[0], numbers[-1] + 1), len(numbers), repeats, notes)
+    )
+
+
+def filled_rows(grid: pl.DataFrame) -> Integers:
+    return np.delete(np.arange(grid.height), _rows_like(grid, [""] * grid.width, np.arange(grid.height)))
+
+
+def find_layout(
+    grid: pl.DataFrame, rows: Integers, header_row: int | None, source: str, n_fields: Integers | None
+) -> Layout | None:
+    """None where the grid has no filled `rows`."""
     if header_row is not None and not (isinstance(header_row, int) and header_row >= 0):
         raise CovaryError(f"--header-row is {header_row}, but must be a row number, or 0 for none.")
-    blanks = _rows_like(grid, [""] * grid.width, np.arange(grid.height))
-    rows = np.delete(np.arange(grid.height), blanks)
     if not len(rows):
-        return RawTable({}, range(0))
+        return None
     first = max(int(np.searchsorted(rows, (header_row or 0) - 1)) - 1, 0)
-    top = _cells(grid, rows[first : first + max(FEWEST_TOP_ROWS, min(TOP_ROWS, TOP_CELLS // grid.width))])
+    top = cells_at(grid, rows[first : first + max(FEWEST_TOP_ROWS, min(TOP_ROWS, TOP_CELLS // grid.width))])
     header = find_header(top, header_row, source)
-    notes = list(header.notes)
-    rows = rows[np.searchsorted(rows, header.first_data_row) :]
-    repeats = _rows_like(grid, top[header.row], rows) if header.row >= 0 else rows[:0]
+    mark = shown_mark(cell for row, cells in top.items() if row >= header.first_data_row for cell in cells)
+    width = grid.width if n_fields is None else int(n_fields[header.row if header.row >= 0 else rows[0]])
+    return Layout(header, top.get(header.row), width, mark)
+
+
+def body_of(
+    grid: pl.DataFrame,
+    rows: Integers,
+    layout: Layout,
+    source: str,
+    n_fields: Integers | None,
+    n_before: int = 0,
+    is_last: bool = True,
+    known: Collection[str] = (),
+) -> Body:
+    """The grid may be a part of a file, after `n_before` rows. `known` columns stay even if empty here."""
+    header, first = layout.header, n_before + 1
+    rows = rows[np.searchsorted(rows, header.first_data_row - n_before) :]
+    repeats = (
+        rows[:0] if layout.names is None else _rows_like(grid[:, : len(layout.names)], layout.names, rows)
+    )
     if len(repeats):
         rows = np.setdiff1d(rows, repeats, assume_unique=True)
-        notes.append(f"{_row_names(repeats.tolist())} repeated the column names, and did not count as data.")
-    rows, footer_notes = _without_footer(grid, rows, header)
-    if not len(rows):
-        return RawTable({}, range(0))
+    rows, notes = _without_footer(grid, rows, header, first) if is_last else (rows, [])
     body = _rows(grid, rows)
-    if n_fields is not None:
-        _require_even(body, rows, header, n_fields, source)
-    n_blank = int(np.count_nonzero((blanks > rows[0]) & (blanks < rows[-1])))
-    if n_blank:
-        notes.append(f"{counted(n_blank, 'blank row')} {'was' if n_blank == 1 else 'were'} skipped.")
-    mark = shown_mark(cell for row, cells in top.items() if row >= header.first_data_row for cell in cells)
-    if mark == ",":
-        notes.append("Commas in numbers were read as decimal marks.")
-    readers, name_notes = _columns(body, header, mark)
-    return RawTable(readers, rows + 1, (*notes, *footer_notes, *name_notes))
+    if n_fields is not None and len(rows):
+        _require_even(body, rows + first, layout, n_fields[rows], source)
+    return Body(_columns(body, layout, known), rows + first, (repeats + first).tolist(), notes)
 
 
 def _rows(grid: pl.DataFrame, rows: Integers) -> pl.DataFrame:
@@ -62,7 +122,7 @@ def _rows(grid: pl.DataFrame, rows: Integers) -> pl.DataFrame:
     return grid.slice(int(rows[0]), len(rows)) if unbroken else grid[rows]
 
 
-def _cells(grid: pl.DataFrame, rows: Integers) -> dict[int, Cells]:
+def cells_at(grid: pl.DataFrame, rows: Integers) -> dict[int, Cells]:
     values = zip(rows.tolist(), _rows(grid, rows).rows(), strict=True)
     return {row: [tidy(cell) if cell else "" for cell in cells] for row, cells in values}
 
@@ -84,21 +144,23 @@ def _is_empty(column: pl.Series) -> bool:
 
 
 def _row_names(rows: Sequence[int]) -> str:
-    return f"{'Row' if len(rows) == 1 else 'Rows'} {listed((row + 1 for row in sorted(rows)), most=5)}"
+    return f"{'Row' if len(rows) == 1 else 'Rows'} {listed(sorted(rows), most=5)}"
 
 
-def _without_footer(grid: pl.DataFrame, rows: Integers, header: Header) -> tuple[Integers, list[str]]:
+def _without_footer(
+    grid: pl.DataFrame, rows: Integers, header: Header, first: int
+) -> tuple[Integers, list[str]]:
     found: dict[str, list[int]] = {}
     for _ in range(min(MOST_FOOTER_ROWS, len(rows) - 1)):
         last = int(rows[-1])
-        cells = _cells(grid, rows[-1:])[last]
+        cells = cells_at(grid, rows[-1:])[last]
         above = grid.slice(int(rows[0]), int(rows[-2] - rows[0]) + 1)
         recent = rows[-MOST_FOOTER_ROWS // 4 :]
         after_gap = bool(recent[-1] - recent[0] >= len(recent))
         kind = footer_kind(cells, above, header.figure_columns, after_gap) if any(cells) else "a footnote"
         if kind is None:
             break
-        found.setdefault(kind, []).append(last)
+        found.setdefault(kind, []).append(last + first)
         rows = rows[:-1]
     notes = [
         f"{_row_names(at)} {'was' if len(at) == 1 else 'were'} left out as {kind}."
@@ -108,11 +170,10 @@ def _without_footer(grid: pl.DataFrame, rows: Integers, header: Header) -> tuple
 
 
 def _require_even(
-    body: pl.DataFrame, rows: Integers, header: Header, n_fields: Integers, source: str
+    body: pl.DataFrame, numbers: Integers, layout: Layout, counts: Integers, source: str
 ) -> None:
     """A row with more or fewer values than the others may have them under the wrong names."""
-    counts = n_fields[rows]
-    expected = int(n_fields[header.row] if header.row >= 0 else counts[0])
+    header, expected = layout.header, layout.n_fields
     usual = int(np.bincount(counts).argmax())
     # A separator at the end of the names alone, or of the data rows alone, shifts nothing.
     spare = body.get_columns()[expected:usual]
@@ -126,23 +187,24 @@ def _require_even(
             if count > expected
             else "Add the values that it lacks, empty if missing, and check that the file is complete"
         )
-        if len(uneven) == len(rows) and header.row >= 0:
+        if len(uneven) == len(numbers) and header.row >= 0:
             remedy = (
                 f"Check that row {header.row + 1} names every column, or give --header-row or --separator"
             )
         raise CovaryError(
-            f"Row {rows[uneven[0]] + 1} of {source} has {counted(count, 'value')}, but the table has "
+            f"Row {numbers[uneven[0]]} of {source} has {counted(count, 'value')}, but the table has "
             f"{counted(expected, 'column')}. {remedy}."
         )
 
 
 def _columns(
-    body: pl.DataFrame, header: Header, mark: str | None
-) -> tuple[dict[str, Callable[[], RawColumn]], tuple[str, ...]]:
-    names, notes = unique_names(header.names)
-    columns = zip(names, body.get_columns(), header.names, header.labels, header.units, strict=True)
+    body: pl.DataFrame, layout: Layout, known: Collection[str]
+) -> dict[str, Callable[[], RawColumn]]:
+    header = layout.header
+    names, cells = unique_names(header.names)[0], body.get_columns()[: len(header.names)]
+    columns = zip(names, cells, header.names, header.labels, header.units, strict=True)
     return {
-        name: partial(RawColumn, series, label or None, unit or None, decimal_mark=mark)
+        name: partial(RawColumn, series, label or None, unit or None, decimal_mark=layout.mark)
         for name, series, given, label, unit in columns
-        if given or not _is_empty(series)
-    }, notes
+        if given or name in known or not _is_empty(series)
+    }

@@ -12,6 +12,7 @@ from covary.data.choices import NO_CHOICES, require_known, sort_choices
 from covary.data.dataset import Dataset, Entry
 from covary.data.formats import read_file, require_applicable
 from covary.data.formats.frames import read_frame
+from covary.data.large.files import is_best_read_whole, large_file
 from covary.data.names import Names
 from covary.data.options import ReadOptions
 from covary.data.source import IN_MEMORY, Source
@@ -38,11 +39,14 @@ def load(data: Data, **options: Unpack[ReadOptions]) -> Dataset:
 
 
 def _read(data: Data, options: ReadOptions) -> Dataset:
-    table, source = (
-        read_file(data, options)
-        if isinstance(data, str | PathLike | Source)
-        else (read_frame(data), IN_MEMORY)
-    )
+    if not isinstance(data, str | PathLike | Source):
+        table, source = read_frame(data), IN_MEMORY
+    elif not is_best_read_whole(data) and (file := large_file(data, options)):
+        from covary.data.large.columnwise import read_columnwise
+
+        table, source = read_columnwise(file), file.source
+    else:
+        table, source = read_file(data, options)
     if not table.columns or not len(table.row_numbers):
         subject = "The table" if source is IN_MEMORY else source.name
         raise CovaryError(f"{subject} has no rows of data. Check that it was saved or exported in full.")

@@ -17,6 +17,7 @@ from covary.data.screening import is_id_name
 from covary.data.words import Spellings, read_words, spellings_of
 from covary.errors import counted
 from covary.numeric.arrays import Floats, Integers, Mask
+from covary.numeric.rows import looked_up
 
 GLANCE = 100  # values looked at to choose what to try first
 MOST_DOSE_GROUPS = 8  # up to this many repeated values such as "10 mg" are groups
@@ -35,9 +36,16 @@ def read_texts(
     plain = plain_numbers(series, glance, mark, choices.decimal, missing)
     if plain:
         values, markers = plain
-        if choices.numeric or not _are_codes(series, glance, values):
-            return Inspected(Column(name, Kind.NUMERIC, values).noting(*_missing_facts(markers)))
-    spellings = spellings_of(series)
+        if choices.numeric or not are_codes(series, glance, values):
+            return Inspected(Column(name, Kind.NUMERIC, values).noting(*missing_facts(markers)))
+    return read_spellings(name, spellings_of(series), bool(plain), mark, choices, rows)
+
+
+def read_spellings(
+    name: str, spellings: Spellings, plain: bool, mark: str | None, choices: Choices, rows: RowNumbers
+) -> Inspected:
+    """A column that cannot be read in bulk, or of `plain` numbers that are codes."""
+    missing = choices.missing_texts(MISSING_AMOUNT)
     amounts = None
     if not plain and (choices.numeric or _DIGIT_FIRST.search("\n".join(spellings.texts))):
         amounts = _read_amounts(_distinct(name, spellings, missing, rows), mark, choices)
@@ -49,14 +57,14 @@ def read_texts(
     return Inspected(replace(column, kind=Kind.ID) if plain else column)
 
 
-def _are_codes(series: pl.Series, glance: list[str], values: Floats) -> bool:
+def are_codes(series: pl.Series, glance: list[str], values: Floats) -> bool:
     """Whole numbers with leading zeros, or too many digits for a float, name things and measure nothing."""
     if any(is_figure(text) and not text.isdecimal() for text in glance) or (np.floor(values) < values).any():
         return False
     return bool(series.filter(series.str.len_bytes() > 2).str.contains(_PADDED_OR_LONG).any())
 
 
-def _missing_facts(markers: list[str]) -> list[str]:
+def missing_facts(markers: list[str]) -> list[str]:
     """Blanks, NA and NaN among numbers go without saying."""
     notable = sorted({text for text in markers if text not in ("", "NA", "NaN", "nan")})
     return [missing_fact(notable)] if notable else []
@@ -73,12 +81,11 @@ class _Distinct:
     rows: RowNumbers
 
     def spread(self, values: Floats) -> Floats:
-        spread: Floats = np.append(values, np.nan)[self.places]
-        return spread
+        return looked_up(np.append(values, np.nan), self.places)
 
     def first(self, flagged: Mask) -> tuple[str, str]:
         """The first flagged value, and a sentence's opening that says where it is."""
-        found = np.append(flagged, False)[self.places]
+        found = looked_up(np.append(flagged, False), self.places)
         row, others = int(found.argmax()), int(np.count_nonzero(found)) - 1
         text = self.texts[self.places[row]]
         more = f" (and {counted(others, 'other value')} like it)" if others else ""
@@ -86,7 +93,7 @@ class _Distinct:
 
     def is_mostly(self, flagged: Mask) -> bool:
         """Whether half of the different values, or half of the rows, are flagged."""
-        in_rows = np.count_nonzero(np.append(flagged, False)[self.places])
+        in_rows = np.count_nonzero(looked_up(np.append(flagged, False), self.places))
         return bool(flagged.mean() >= 0.5 or 2 * in_rows >= np.count_nonzero(self.places >= 0))
 
 
@@ -129,7 +136,7 @@ def _inspected(distinct: _Distinct, kind: Kind, parsed: Parsed) -> Inspected:
         problem = f"{opening}, which is not a {noun}. {_remedy(distinct.name, text, kind)}"
     elif parsed.doubt:
         problem = f"{distinct.first(parsed.doubt.values)[1]}, {parsed.doubt.reason}"
-    return Inspected(column.noting(*_missing_facts(distinct.markers), *parsed.facts), problem)
+    return Inspected(column.noting(*missing_facts(distinct.markers), *parsed.facts), problem)
 
 
 def _remedy(name: str, text: str, kind: Kind) -> str:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import lt
 
 import numpy as np
 import polars as pl
@@ -22,6 +23,7 @@ from covary.data.levels import natural_key
 from covary.data.limits import MAX_LEVELS
 from covary.errors import listed
 from covary.numeric.arrays import Integers
+from covary.numeric.rows import looked_up
 
 FEWEST_IDS = 10
 UNIQUE_SHARE = 0.9
@@ -42,9 +44,9 @@ class Spellings:
 
     def by_row(self, values: Integers) -> Integers:
         """A value for each text becomes one for each row, with -1 for null."""
-        table = np.full((self.present[-1] if self.present else 0) + 2, -1, values.dtype)
+        table = np.full(max(self.present, default=0) + 2, -1, values.dtype)
         table[self.present] = values
-        return table.take(self.codes)
+        return looked_up(table, self.codes)
 
 
 def spellings_of(series: pl.Series, physical: pl.Series | None = None) -> Spellings:
@@ -65,7 +67,11 @@ def spellings_of(series: pl.Series, physical: pl.Series | None = None) -> Spelli
     else:
         used = np.flatnonzero(np.bincount(codes[codes >= 0]))
         named = pl.Series(used).cast(series.head(0).to_physical().dtype).cat.to(dtype)
-        present, texts = used.tolist(), named.cast(pl.String).to_list()
+        strings = named.cast(pl.String)
+        if isinstance(dtype, pl.Categorical):  # Polars sorts a million IDs far sooner than Python
+            order = strings.arg_sort()
+            used, strings = used[order.to_numpy()], strings.gather(order)
+        present, texts = used.tolist(), strings.to_list()
     texts = all_tidy(texts)
     return Spellings(codes, present, texts, all_folded(texts))
 
@@ -82,11 +88,8 @@ def read_words(name: str, spellings: Spellings, choices: Choices, declared: bool
         facts.insert(0, missing_fact(shown))
     for place in dropped:
         words[place] = ""
-    levels = list(filter(None, dict.fromkeys(words)))
-    if not declared:
-        levels.sort(key=natural_key if len(levels) <= MAX_LEVELS else None)
-    places = dict(zip(levels, range(len(levels)), strict=True)) | {"": -1}
-    values = spellings.by_row(np.array([places[word] for word in words], code_type(len(levels))))
+    levels, places = _levels(words, declared)
+    values = spellings.by_row(places.astype(code_type(len(levels))))
     many = len(levels) > MAX_LEVELS or (
         len(levels) >= FEWEST_IDS
         and not declared
@@ -101,6 +104,19 @@ def read_words(name: str, spellings: Spellings, choices: Choices, declared: bool
         level_numbers=_numbers(levels),
         level_scores=tuple(ranks[level] + 1 for level in levels) if declared else (),
     ).noting(*facts)
+
+
+def _levels(words: list[str], declared: bool) -> tuple[list[str], Integers]:
+    """The different words in order, and each word's place among them; -1 for an empty one."""
+    filled = list(filter(None, words))
+    if len(filled) > MAX_LEVELS and all(map(lt, filled, filled[1:])):  # IDs, each once and in order
+        is_filled = np.fromiter(map(bool, words), bool)
+        return filled, np.where(is_filled, np.cumsum(is_filled) - 1, -1)
+    levels = list(dict.fromkeys(filled))
+    if not declared:
+        levels.sort(key=natural_key if len(levels) <= MAX_LEVELS else None)
+    places = dict(zip(levels, range(len(levels)), strict=True)) | {"": -1}
+    return levels, np.array([places[word] for word in words], int)
 
 
 def _markers(spellings: Spellings, choices: Choices) -> list[int]:
@@ -119,7 +135,7 @@ def _markers(spellings: Spellings, choices: Choices) -> list[int]:
 def _merged(spellings: Spellings) -> tuple[list[str], list[str]]:
     """For each text, the commonest spelling of its word; and a fact about the mergers."""
     texts, keys = spellings.texts, spellings.keys
-    words = [_TRUTHS.get(text, text) for text in texts]
+    words = list(map(_TRUTHS.get, texts, texts))
     if len(set(keys)) == len(keys):
         return words, []
     counts = np.bincount(spellings.codes[spellings.codes >= 0])[spellings.present].tolist()

@@ -44,9 +44,13 @@ def map_parallel(function: Callable[[Item], Output], items: Sequence[Item]) -> l
 def sum_parallel(function: Callable[[Item], Sums], items: Sequence[Item]) -> Sums:
     """The element-wise sum of the tuples that the function returns, added in the order of the items."""
     with _mapped(function, items) as results:
-        totals: Any = next(results)
-        for parts in results:
-            totals = tuple(total + part for total, part in zip(totals, parts, strict=True))
+        return added(results)
+
+
+def added(results: Iterator[Sums]) -> Sums:
+    totals: Any = next(results)
+    for parts in results:
+        totals = tuple(total + part for total, part in zip(totals, parts, strict=True))
     summed: Sums = totals
     return summed
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from covary.formula.layout import MatrixColumn, lay_out
 from covary.formula.outcome import Outcome, numbers_of
 from covary.formula.terms import Formula, Term, Variable
 from covary.numeric.arrays import Array, Integers
+from covary.numeric.streamed import by_row
 
 
 def build_design(formula: Formula, cases: Cases, outcome: Outcome, cluster: str | None = None) -> Design:
@@ -35,7 +37,7 @@ def build_design(formula: Formula, cases: Cases, outcome: Outcome, cluster: str 
         lay_out(formula.terms, formula.intercept, encodings),
         Basis(np.zeros(0), np.zeros(0)),
         cases.weights,
-        np.sum([values for _, values in offsets], axis=0) if offsets else None,
+        reduce(np.add, [values for _, values in offsets]) if offsets else None,
         [encoding for encoding, _ in offsets],
         combined_codes(strata) if strata else None,
         {name: cases.columns[name].as_categorical().values.astype(np.intp) for name in groups},
@@ -99,7 +101,9 @@ def refuse_empty_cell(design: Design, term: Term) -> None:
     if len(factors) < 2:
         return
     shape = [len(factor.source.levels) for factor in factors]
-    cells = np.ravel_multi_index([design.values[factor.variable] for factor in factors], shape)
+    cells = by_row(
+        lambda *codes: np.ravel_multi_index(codes, shape), *(design.values[f.variable] for f in factors)
+    )
     empty = np.flatnonzero(np.bincount(cells, minlength=int(np.prod(shape))) == 0)
     if len(empty):
         cell = listed(

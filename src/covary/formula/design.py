@@ -8,7 +8,8 @@ from typing import Self
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from covary.execute.pool import Output, Sums, map_parallel, spans, sum_parallel
+from covary.execute.blocks import join_blocks, map_blocks, sum_blocks
+from covary.execute.pool import Output, Sums, map_parallel, spans
 from covary.formula.block import Block as Block
 from covary.formula.block import WideFactor
 from covary.formula.encoding import Encoding
@@ -16,6 +17,7 @@ from covary.formula.layout import MatrixColumn, fill
 from covary.formula.outcome import Outcome
 from covary.formula.terms import Formula, Term, Variable
 from covary.numeric.arrays import Array, Floats, Integers
+from covary.numeric.rows import is_streamed, sampled
 
 SAMPLE_ROWS = 32_768
 SAMPLE_SHARE = 16
@@ -71,6 +73,11 @@ class Design:
     def n_rows(self) -> int:
         return len(self.outcome.values)
 
+    @property
+    def is_streamed(self) -> bool:
+        """Whether its arrays lie in partitions, and not in memory."""
+        return is_streamed(self.outcome.values)
+
     @cached_property
     def n(self) -> int:
         """The number of observations: each row counts as often as its weight."""
@@ -92,14 +99,26 @@ class Design:
     @cached_property
     def sample(self) -> Self:
         """Evenly spread rows, for starting values. A small design is its own sample."""
-        if self.n_rows <= SAMPLE_ROWS:
+        if self.n_rows <= SAMPLE_ROWS and not self.is_streamed:
             return self
         used = {part.variable for column in self.columns for part in column.parts}.union(
             self.formula.variables
         )
-        return replace(self, values={v: a for v, a in self.values.items() if v in used}).take(
-            sample_rows(self.n_rows)
+        lean = replace(self, values={v: a for v, a in self.values.items() if v in used})
+        if not self.is_streamed:
+            return lean.take(sample_rows(self.n_rows))
+        outcome = self.outcome
+        return replace(
+            lean,
+            outcome=replace(outcome, values=sampled(outcome.values), trials=sampled(outcome.trials)),
+            values={variable: sampled(values) for variable, values in lean.values.items()},
+            weights=sampled(self.weights),
+            offset=sampled(self.offset),
         )
+
+    def __getstate__(self) -> dict[str, object]:
+        """The sample does not travel to a cluster's workers."""
+        return {name: value for name, value in vars(self).items() if name != "sample"}
 
     @cached_property
     def scatter(self) -> Floats:
@@ -152,20 +171,25 @@ class Design:
         return WideFactor.among(self.columns) if self.basis.whitening is None else None
 
     @cached_property
-    def spans(self) -> Sequence[slice]:
-        width = len(self.columns)
+    def _block_width(self) -> int:
         # A wide factor takes little room, but some models still write its columns out.
-        return spans(self.n_rows, width - len(self.wide.levels) * 7 // 8 if self.wide else width)
+        return len(self.columns) - (len(self.wide.levels) * 7 // 8 if self.wide else 0)
+
+    @cached_property
+    def spans(self) -> Sequence[slice]:
+        return spans(self.n_rows, self._block_width)
 
     def sum(self, function: Callable[[Block], Sums], spare: int = 0) -> Sums:
-        return sum_parallel(lambda rows: function(self.block(rows, spare)), self.spans)
+        return sum_blocks(
+            lambda rows: function(self.block(rows, spare)), self.outcome.values, self._block_width
+        )
 
     def map(self, function: Callable[[Block], Output]) -> list[Output]:
-        return map_parallel(lambda rows: function(self.block(rows)), self.spans)
+        return map_blocks(lambda rows: function(self.block(rows)), self.outcome.values, self._block_width)
 
     def per_row(self, function: Callable[[Block], Floats]) -> Floats:
         """The function's arrays, joined along their last axis."""
-        return np.concatenate(self.map(function), axis=-1)
+        return join_blocks(lambda rows: function(self.block(rows)), self.outcome.values, self._block_width)
 
     def take(self, rows: Integers) -> Self:
         """Some rows, or the rows in another order, with the same columns and basis. Rank is not rechecked."""

@@ -1,7 +1,7 @@
 """A variable's values, and what must be remembered to compute them again for new rows."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -9,8 +9,9 @@ from covary.data import Column, Kind
 from covary.data.levels import reference_level
 from covary.errors import CovaryError, counted, listed
 from covary.formula.terms import Variable, quoted
-from covary.formula.transforms import FUNCTIONS
+from covary.formula.transforms import FUNCTIONS, Function
 from covary.numeric.arrays import Array, Floats, Integers
+from covary.numeric.streamed import by_row
 
 # Squares of larger values, summed over many rows, would overflow.
 LARGEST = 1e100
@@ -88,7 +89,7 @@ def learn(
                 f"Use fewer knots, or factor({quoted(column.name)})."
             )
         with np.errstate(all="ignore"):
-            values = function.apply(values, constants)
+            values = by_row(partial(_applied, function, constants), values)
         undefined = np.flatnonzero(~(np.abs(np.atleast_2d(values)) < LARGEST).all(axis=0))
         if len(undefined):
             raise CovaryError(
@@ -99,6 +100,10 @@ def learn(
             )
         encoding = replace(encoding, constants=(*encoding.constants, constants))
     return encoding, values
+
+
+def _applied(function: Function, constants: Floats, values: Floats) -> Floats:
+    return function.apply(values, constants)
 
 
 def _not_a_number(variable: Variable, column: Column) -> str:

@@ -58,7 +58,7 @@ def _gap(design: Design, term: Term) -> str | None:
     (levels, codes), outcome = found, design.outcome
     name = outcome.column.name
     for code, level in enumerate(levels):
-        seen, rows = outcome.values[codes == code], f"with {term.variables[0].column} = {level}"
+        seen, rows = np.unique(outcome.values[codes == code]), f"with {term.variables[0].column} = {level}"
         if outcome.kind is OutcomeKind.NOMINAL:
             if absent := [outcome.levels[k] for k in np.setdiff1d(np.arange(len(outcome.levels)), seen)]:
                 return f"no row {rows} has {name} = {listed(absent, 'or')}"

@@ -11,7 +11,7 @@ from covary.formula.design import Block, Design
 from covary.formula.outcome import Outcome
 from covary.models.columnwise import Columnwise
 from covary.models.fit import Fit
-from covary.models.likelihood import Likelihood, maximise_likelihood, summing, warm_start
+from covary.models.likelihood import Likelihood, maximise_likelihood, over_blocks, summing, warm_start
 from covary.models.rowwise import RowwiseFit
 from covary.numeric.arrays import Floats
 from covary.numeric.newton import Derivatives, NoOptimumError, Optimum, maximise
@@ -37,6 +37,11 @@ class Family:
             scores = self.score(predictor, design.outcome.take(rows))
             return scores if design.weights is None else scores * design.weights[rows]
 
+        def block_gradient(block: Block, parameters: Floats) -> Floats:
+            return block.cross(self.score(block.predictor(parameters), block.outcome))
+
+        if design.is_streamed:  # Columnwise holds an array of all the rows.
+            return over_blocks(design, self.block_derivatives, block_gradient)
         return Likelihood(
             lambda parameters: total(lambda block: self.block_derivatives(block, parameters)),
             lambda parameters: columnwise().gradient(parameters, scores_at),

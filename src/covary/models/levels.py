@@ -10,6 +10,7 @@ from covary.errors import CovaryError
 from covary.formula.design import Block, Design
 from covary.models.scored import ScoredFit
 from covary.numeric.arrays import Floats
+from covary.numeric.rows import kept
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -30,7 +31,10 @@ class LevelsFit(ScoredFit):
 
     @cached_property
     def cooks_distance(self) -> Floats:
-        return self.design.per_row(lambda block: self.distance_of(self.block_scores(block), block.weights))
+        distance = self.design.per_row(
+            lambda block: self.distance_of(self.block_scores(block), block.weights)
+        )
+        return kept(distance)[0]
 
     @cached_property
     def fitted(self) -> Floats:

@@ -47,6 +47,8 @@ def fitted_at(design: Design, optimum: Optimum) -> Fitted:
 
 def summing(design: Design) -> Callable[[Callable[[Block], Sums]], Sums]:
     """`design.sum` for many passes, by functions that leave their block as it is."""
+    if design.is_streamed:
+        return design.sum
     is_kept = design.n_rows * len(design.columns) <= KEPT_CELLS
     blocks: Sequence[Block | slice] = map_parallel(design.block, design.spans) if is_kept else design.spans
 

@@ -86,6 +86,10 @@ class LogisticFit(GlmFit):
     def risk_table(self) -> RiskTable:
         return risk_table(self.design, self.fitted)
 
+    def __getstate__(self) -> dict[str, object]:
+        """The table of risks does not travel to a cluster's workers."""
+        return {name: value for name, value in vars(self).items() if name != "risk_table"}
+
     @cached_property
     def dispersion(self) -> Dispersion | None:
         return proportion_dispersion(self)

@@ -98,7 +98,11 @@ class CountFit(GlmFit):
             "df_residual": self.design.n - len(self.parameters),
         }
         if self.design.formula.intercept:
-            offset = np.zeros(self.design.n_rows) if self.design.offset is None else self.design.offset
+            offset = (
+                np.zeros_like(self.design.outcome.values)
+                if self.design.offset is None
+                else self.design.offset
+            )
             values["null_deviance"] = self.deviance(offset + self.null.estimate[0])
         return values
 

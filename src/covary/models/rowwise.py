@@ -9,9 +9,15 @@ from covary.formula.design import Block
 from covary.formula.outcome import Outcome
 from covary.models.fit import Fit
 from covary.numeric.arrays import Floats
+from covary.numeric.rows import kept
+from covary.numeric.streamed import by_row
 
 # Above this leverage a row alone decides a coefficient, and its residual is zero by construction.
 FULL_LEVERAGE = 1 - 1e-9
+
+
+def _pearson(score: Floats, information: Floats) -> Floats:
+    return np.divide(score, np.sqrt(information), out=np.zeros_like(score), where=information > 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +31,8 @@ class Rows:
 
     @property
     def pearson(self) -> Floats:
-        return np.divide(
-            self.score, np.sqrt(self.information), out=np.zeros_like(self.score), where=self.information > 0
-        )
+        pearson: Floats = by_row(_pearson, self.score, self.information)
+        return pearson
 
     @cached_property
     def standardised(self) -> Floats:
@@ -57,7 +62,7 @@ class RowwiseFit(Fit):
             leverage = information * block.quadratic_forms(self.inverse_information)
             return np.array([predictor, score, information, leverage])
 
-        return Rows(*self.design.per_row(of_block))
+        return Rows(*kept(*self.design.per_row(of_block)))
 
     @cached_property
     def fitted(self) -> Floats:

@@ -1,13 +1,19 @@
 """How well predicted risks match what happened."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Self
 
 import numpy as np
+from scipy import special
 
 from covary.numeric import weighted
 from covary.numeric.arrays import Floats
 from covary.numeric.distributions import critical_value
+from covary.numeric.rows import is_streamed
+from covary.numeric.streamed import by_partition
+
+BANDS = 16_384
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +26,8 @@ class RiskTable:
 
     @classmethod
     def of(cls, risks: Floats, events: Floats, totals: Floats | None = None) -> Self:
+        if is_streamed(risks):
+            return cls._banded(risks, events, totals)
         # Rows with equal predictors must tie, whatever the rounding of their sums.
         risks = risks.round(12)
         order = np.argsort(risks)
@@ -29,6 +37,21 @@ class RiskTable:
             np.diff(starts, append=len(risks)) if totals is None else np.add.reduceat(totals[order], starts)
         )
         return cls(risks[starts], np.add.reduceat(events[order], starts), counts.astype(float))
+
+    @classmethod
+    def _banded(cls, risks: Floats, events: Floats, totals: Floats | None) -> Self:
+        """Streamed rows cannot be sorted, so those of nearly equal log odds share an entry."""
+        logits = special.logit(np.clip(risks, 1e-12, 1 - 1e-12))
+        low, width = logits.min(), np.ptp(logits) / BANDS or 1
+
+        def tallies(part: Floats, logit: Floats, found: Floats, people: Floats | None) -> Floats:
+            bands = ((logit - low) / width).astype(np.intp)
+            sums = (people, found, part if people is None else part * people)
+            return np.array([np.bincount(bands, values, BANDS + 1) for values in sums], float)
+
+        table = reduce(np.add, by_partition(tallies, risks, logits, events, totals))
+        people, found, expected = table[:, table[0] > 0]
+        return cls(expected / people, found, people)
 
     def roc(self) -> tuple[Floats, Floats]:
         """1 - specificity and sensitivity, as the threshold falls."""

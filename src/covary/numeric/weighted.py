@@ -1,9 +1,15 @@
 """Summaries under frequency weights: each equals the plain summary of the rows repeated."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from covary.numeric.arrays import Array, Floats
+from covary.numeric.rows import is_streamed, sampled
+from covary.numeric.streamed import by_partition
+
+FIRST_MARGIN = 0.002  # of the rows: two standard errors of the sample's median
 
 
 def total(values: Array, weights: Floats | None) -> float:
@@ -21,12 +27,35 @@ def standard_deviation(values: Floats, weights: Floats | None) -> float:
 
 def order_statistics(values: Floats, weights: Floats | None, ranks: Array) -> Floats:
     """The values that stand at the given places, from 0, in rising order."""
+    if is_streamed(values):
+        distinct, places = np.unique(ranks, return_inverse=True)
+        return np.array([_streamed_order_statistic(values, weights, rank) for rank in distinct])[places]
     if weights is None:
         found: Floats = np.sort(values)[ranks.astype(np.intp)]
     else:
         order = np.argsort(values)
         found = values[order[np.searchsorted(np.cumsum(weights[order]), ranks, side="right")]]
     return found
+
+
+def _streamed_order_statistic(values: Floats, weights: Floats | None, rank: float) -> float:
+    """Exact. The sample suggests a narrow range, and only the values within that are sorted."""
+
+    def tallied(low: float, high: float, part: Floats, often: Floats | None) -> tuple[float, Floats, Array]:
+        rows = np.flatnonzero((part >= low) & (part <= high))
+        distinct, codes = np.unique(part[rows], return_inverse=True)
+        return total(part < low, often), distinct, np.bincount(codes, None if often is None else often[rows])
+
+    share, margin = rank / (len(values) if weights is None else weights.sum()), FIRST_MARGIN
+    while True:
+        shares = np.array([share - margin, share + margin])
+        ends = quantiles(sampled(values), sampled(weights), shares.clip(0, 1))
+        low, high = np.where((shares > 0) & (shares < 1), ends, [-np.inf, np.inf])
+        below, found, often = zip(*by_partition(partial(tallied, low, high), values, weights), strict=True)
+        place, counts = rank - sum(below), np.concatenate(often)
+        if 0 <= place < counts.sum():
+            return float(order_statistics(np.concatenate(found), counts, np.array(place)))
+        margin *= 3
 
 
 def quantiles(values: Floats, weights: Floats | None, shares: ArrayLike) -> Floats:

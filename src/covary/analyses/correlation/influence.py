@@ -12,7 +12,8 @@ from covary.analyses.correlation.study import Method, Sample, Study
 from covary.execute.pool import BLOCK_CELLS, map_parallel
 from covary.execute.progress import tracked
 from covary.numeric.arrays import Floats, Integers, Mask
-from covary.numeric.correlation import from_sums, of_centred
+from covary.numeric.correlation import from_sums, of_centred, unit_vectors
+from covary.numeric.rows import places_of
 
 CHANGE = 0.15
 FALSE_ALARMS = 0.01  # for the whole set of pairs
@@ -39,7 +40,7 @@ def find_influence(study: Study, method: Method) -> list[Influence]:
         for of_means, sample in enumerate(samples):
             points = _decisive_points(sample, method, alpha)
             if points:
-                rest = sample.where(~np.isin(np.arange(len(sample.rows)), points))
+                rest = sample.where(~np.isin(places_of(sample.rows), points))
                 estimate, without = (measure(one, method).estimate for one in (sample, rest))
                 found.append(Influence(pair, np.sort(sample.rows[points]), estimate, without, bool(of_means)))
     return found
@@ -48,13 +49,17 @@ def find_influence(study: Study, method: Method) -> list[Influence]:
 def _suspects(study: Study, method: Method, alpha: float) -> Integers:
     """The pairs that may have a decisive point. Most pairs of a matrix need no closer look."""
     first, second = study.pairs
-    if len(first) == 1 or (study.cluster and len(study.cluster.levels) < _MANY_ROWS):
+    if (len(first) == 1 and not study.is_streamed) or (
+        study.cluster and len(study.cluster.levels) < _MANY_ROWS
+    ):
         return np.arange(len(first))
     columns = map_parallel(partial(_standardised, study, method), study.values)
     present = np.array([np.count_nonzero(~np.isnan(column)) for column in columns])
     dominated = np.array([np.fmax.reduce(np.abs(column)) > 0.2 for column in columns])
     few = present[first] + present[second] - study.dataset.n_rows < _MANY_ROWS
     pairs = np.flatnonzero(few | dominated[first] | dominated[second])
+    if study.is_streamed:  # The closer look below only saves time, and needs whole columns.
+        return pairs
 
     def have_far_point(batch: Integers) -> Integers:
         x, y = (np.array([columns[index] for index in side[batch]]) for side in (first, second))
@@ -67,6 +72,8 @@ def _suspects(study: Study, method: Method, alpha: float) -> Integers:
 
 def _standardised(study: Study, method: Method, values: Floats) -> Floats:
     present = ~np.isnan(values)
+    if study.is_streamed:
+        return unit_vectors(values[present]) if present.any() else np.full(1, np.nan)
     column = Sample(values[None], study.covariates, np.arange(len(values))).where(present)
     result = np.full(len(values), np.nan)
     result[present] = adjusted_values(column, method)[0][0]
@@ -94,14 +101,14 @@ def _decisive_points(sample: Sample, method: Method, alpha: float) -> list[int]:
     r = of_centred(*pair)
     if math.isnan(r):
         return []
-    kept = np.arange(pair.shape[1])
+    kept = places_of(pair)
     points: list[int] = []
     found: list[int] = []
     centred, change = pair, 0.0
     for _ in range(2):
         worst = _most_influential(centred, r)
         points.append(int(kept[worst]))
-        kept = np.delete(kept, worst)
+        kept = kept[kept != points[-1]]
         rest = pair.take(kept, axis=1)
         centred = rest - rest[:, :1]
         centred -= centred.mean(axis=1, keepdims=True)

@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from covary.execute.pool import map_parallel, spans, sum_parallel
+from covary.execute.blocks import sum_blocks
+from covary.execute.pool import map_parallel
 from covary.execute.progress import tracked
 from covary.numeric.arrays import Array, Floats, Integers
 from covary.numeric.correlation import from_sums
@@ -22,7 +23,7 @@ def pearson_matrix(columns: Sequence[Floats]) -> tuple[Array, Floats]:
     seen = ~np.isnan(glimpse)
     shifts = np.where(seen, glimpse, 0).sum(axis=1, keepdims=True) / np.maximum(seen.sum(axis=1)[:, None], 1)
     # Wide tables take longer blocks than usual: a block costs a call for each column.
-    n, sums, squares, products = sum_parallel(partial(_sums, columns, shifts), spans(n_rows, min(width, 32)))
+    n, sums, squares, products = sum_blocks(partial(_sums, columns, shifts), columns[0], min(width, 32))
     with np.errstate(all="ignore"):
         spread = squares - sums * sums / n
         spread = np.where((spread > _TRUSTED * squares) & (spread > 1e-200), spread, np.nan)

@@ -7,6 +7,7 @@ from covary.analyses.correlation.measure import adjusted_values
 from covary.analyses.correlation.study import Study
 from covary.numeric.arrays import Floats
 from covary.numeric.correlation import unit_vectors
+from covary.numeric.rows import sampled
 
 
 def compared_points(study: Study, level: str, pair: int) -> Floats:
@@ -17,7 +18,7 @@ def compared_points(study: Study, level: str, pair: int) -> Floats:
     if study.cluster and level == "between":
         sample = cluster_means(sample, study.cluster.values)
     if not study.adjusted_for:
-        return sample.values
+        return sampled(sample.values)
     centres: Floats = sample.values.mean(axis=1, keepdims=True)
     return centres + adjusted_values(sample, "pearson")[0] * _lengths(sample.values)
 

@@ -1,6 +1,7 @@
 """Columns whose distribution does not suit Pearson's coefficient."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Literal
 
 import numpy as np
@@ -11,12 +12,15 @@ from covary.execute.pool import map_parallel
 from covary.numeric.arrays import Floats, Integers
 from covary.numeric.correlation import unit_vectors
 from covary.numeric.normality import shapiro_wilk
+from covary.numeric.rows import places_of, ranked
+from covary.numeric.streamed import by_partition
 
 SKEWNESS = 1.0
 EXCESS_KURTOSIS = 2.0
 FEW_VALUES = 7
 FALSE_ALARMS = 0.02  # for the whole set of columns
 MOST_TESTED = 5_000
+MOST_COUNTED = 100  # different values, beyond which their number has no say
 
 
 @dataclass(frozen=True)
@@ -49,9 +53,11 @@ def independent_rows(study: Study) -> Integers:
 
 
 def _shape(column: Column, with_gaps: Floats, rows: Integers | None, alpha: float) -> Shape | None:
-    values = with_gaps[~np.isnan(with_gaps)]
+    values = with_gaps[~np.isnan(with_gaps)] if column.n_missing else with_gaps
     # The first few rows settle most columns without a sort.
-    distinct = np.unique(values if len(np.unique(values[:64])) <= 11 else values[:64])
+    distinct = np.unique(values[:64])
+    if len(distinct) <= 11:
+        distinct = reduce(np.union1d, by_partition(lambda part: np.unique(part)[:MOST_COUNTED], values))
     if len(distinct) <= 2:
         return None
     if column.kind is Kind.ORDINAL:
@@ -65,10 +71,10 @@ def _shape(column: Column, with_gaps: Floats, rows: Integers | None, alpha: floa
     if abs(skewness) <= SKEWNESS and kurtosis <= EXCESS_KURTOSIS:
         return None
     tested = z if rows is None else with_gaps[rows][~np.isnan(with_gaps[rows])]
-    if len(tested) < MOST_TESTED // 2 and (len(np.unique(tested)) < 3 or shapiro_wilk(tested)[1] >= alpha):
+    if len(tested) < MOST_TESTED // 2 and (len(np.unique(tested)) < 3 or shapiro_wilk(tested[:])[1] >= alpha):
         return None
     # Skewness that the few most extreme values cause is better named as outliers.
-    bulk = unit_vectors(z[np.argpartition(squares, -2)[:-2]])
+    bulk = unit_vectors(z[~np.isin(places_of(z), ranked(squares, most=2))])
     bulk_skewness = np.sign(skewness) * np.sqrt(len(bulk)) * (bulk**2 @ bulk)
     if abs(skewness) > SKEWNESS and (kurtosis <= EXCESS_KURTOSIS or bulk_skewness > 0.8 * SKEWNESS):
         return Shape(column, "skewed", skewness)

@@ -12,6 +12,8 @@ from covary.data import Column, Dataset, Kind
 from covary.data.levels import reference_level
 from covary.errors import CovaryError, counted, listed
 from covary.numeric.arrays import Floats, Integers, Mask
+from covary.numeric.rows import is_streamed, looked_up, places_of
+from covary.numeric.streamed import by_row
 
 Method = Literal["pearson", "spearman", "kendall"]
 
@@ -45,6 +47,10 @@ class Study:
     n_incomplete: int
     left_out: Sequence[str]  # columns that were not asked for by name, and cannot be correlated
 
+    @property
+    def is_streamed(self) -> bool:
+        return is_streamed(self.values[0])
+
     @cached_property
     def pairs(self) -> tuple[Integers, Integers]:
         return np.triu_indices(len(self.columns), 1)
@@ -56,7 +62,7 @@ class Study:
 
     def sample(self, pair: int) -> Sample:
         x, y = (self.values[side[pair]] for side in self.pairs)
-        whole = Sample(np.stack([x, y]), self.covariates, np.arange(len(x)))
+        whole = Sample(np.stack([x, y]), self.covariates, places_of(x))
         missing = np.isnan(x) | np.isnan(y)
         return whole.where(~missing) if missing.any() else whole
 
@@ -98,7 +104,7 @@ def prepare(dataset: Dataset, names: Sequence[str], adjust_for: Sequence[str], c
         columns,
         [_scores(column) for column in columns],
         adjusted_for,
-        _covariates(adjusted_for, dataset.n_rows),
+        _covariates(adjusted_for, dataset.n_rows) if adjusted_for else by_row(_no_rows, columns[0].values),
         _clusters(dataset.column(grouping[0])) if grouping else None,
         all_rows - dataset.n_rows,
         left_out,
@@ -134,8 +140,11 @@ def _scores(column: Column) -> Floats:
             f"'{column.name}' has categories with no order ({listed(column.levels, most=5)}), so it has no "
             f"correlation. If they do have one, give it with --order {column.name}=lowest,...,highest."
         )
-    scores: Floats = np.append(level_scores(column), np.nan)[column.values]
-    return scores
+    return looked_up(np.append(level_scores(column), np.nan), column.values)
+
+
+def _no_rows(values: Floats) -> Floats:
+    return np.empty((0, len(values)))
 
 
 def _covariates(columns: Sequence[Column], n_rows: int) -> Floats:

@@ -62,13 +62,7 @@ def _moments(fit: Fit, name: str, levels: Mapping[str, float]) -> tuple[Floats, 
     interacts = any(len(column.term.columns) > 1 for column in columns)
     without_own = slopes.copy()
     without_own[own] = 0
-    settings = [
-        {
-            v: np.broadcast_to(a, (*a.shape[:-1], design.n_rows))
-            for v, a in encoded_as(design, name, np.array([value])).items()
-        }
-        for value in levels.values()
-    ]
+    settings = [encoded_as(design, name, np.array([value])) for value in levels.values()]
 
     def of_block(block: Block) -> tuple[Floats, Floats, Floats, Floats, float]:
         trials = np.ones(block.n_rows) if block.outcome.trials is None else block.outcome.trials
@@ -77,9 +71,8 @@ def _moments(fit: Fit, name: str, levels: Mapping[str, float]) -> tuple[Floats, 
         risks, risk_slopes = np.empty((2, len(levels), block.n_rows))
         own_gradients = np.empty((len(own), len(levels)))
         for place, setting in enumerate(settings):
-            fill(
-                changed, columns, {**design.values, **setting}, block.rows if interacts else slice(1), shifts
-            )
+            values = {v: np.broadcast_to(a, (*a.shape[:-1], block.rows.stop)) for v, a in setting.items()}
+            fill(changed, columns, {**design.values, **values}, block.rows if interacts else slice(1), shifts)
             risk = risks[place] = fit.mean(rest + slopes[own] @ changed)
             slope = risk_slopes[place] = risk * (1 - risk) * trials
             own_gradients[:, place] = (

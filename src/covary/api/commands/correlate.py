@@ -11,8 +11,9 @@ from covary.analyses.correlation.analysis import Correlations
 from covary.analyses.correlation.measure import Test
 from covary.analyses.correlation.study import prepare
 from covary.api.command import command
+from covary.api.opening import DaskClient, Needs, opened
 from covary.api.result import Result, frame, frame_of_rows
-from covary.data import Data, ReadOptions, load
+from covary.data import Data, Dataset, ReadOptions
 from covary.document.blocks import Document
 from covary.errors import require_confidence
 from covary.numeric.permutation import SEED
@@ -92,6 +93,7 @@ def correlate(
     cluster: str | None = None,
     strength_scale: Literal["five", "three"] = "five",
     confidence: float = 0.95,
+    scheduler: str | DaskClient | None = None,
     **reading: Unpack[ReadOptions],
 ) -> CorrelationResult:
     """Measure how closely two or more columns go together.
@@ -115,9 +117,27 @@ def correlate(
         three: weak, moderate and strong, with steps at 0.3 and 0.5.
     confidence
         The level of the confidence intervals.
+    scheduler
+        Work on a Dask cluster: local starts one on this machine, and an address such as tcp://10.0.0.5:8786
+        uses one that is running. Large files stream without it too.
     """
     require_confidence(confidence)
     names, covariates = ([given] if isinstance(given, str) else given for given in (columns, adjust_for))
-    study = prepare(load(data, **reading), names, covariates, cluster)
-    analysis = Correlations(study, None if method == "auto" else method, confidence)
+    obstacles = {
+        f"--method {method}": method in ("spearman", "kendall"),
+        "--adjust-for": covariates,
+        "--cluster": cluster,
+    }
+
+    def analysed(obstacle: str | None) -> Correlations:
+        def needs(outline: Dataset) -> Needs:
+            used = [*(names or outline.names), *covariates, *([cluster] if cluster else [])]
+            return Needs(list(dict.fromkeys(map(outline.resolve, used))), obstacle)
+
+        study = prepare(opened(data, reading, scheduler, needs), names, covariates, cluster)
+        return Correlations(study, None if method == "auto" else method, confidence)
+
+    analysis = analysed(next((name for name, given in obstacles.items() if given), None))
+    if analysis.study.is_streamed and analysis.method != "pearson":
+        analysis = analysed("Spearman's coefficient, which suits this data better than --method pearson,")
     return CorrelationResult(analysis, strength_scale)

@@ -14,10 +14,12 @@ from covary.analyses.regression.request import (
 from covary.analyses.regression.steps import analyse
 from covary.api.calls import command_words
 from covary.api.command import command
+from covary.api.opening import DaskClient, Needs, opened
 from covary.api.regression_result import RegressionResult
 from covary.api.result import Call
-from covary.data import Data, ReadOptions, load
+from covary.data import Data, Dataset, ReadOptions
 from covary.errors import CovaryError
+from covary.formula.parse import parse
 
 ModelName = Literal[
     "linear",
@@ -61,6 +63,7 @@ def regress(
     seed: int | None = None,
     weights: str | None = None,
     confidence: float = 0.95,
+    scheduler: str | DaskClient | None = None,
     **reading: Unpack[ReadOptions],
 ) -> RegressionResult:
     """Relate an outcome to its predictors, with the model that suits it.
@@ -77,7 +80,7 @@ def regress(
         The outcome's level that counts as the event.
     se
         A linear model's standard errors: textbook (model), robust to unequal variance (hc3), or robust where
-        that matters (auto).
+        that matters (auto). For proportion(), model keeps the binomial errors however the rows vary.
     time
         The column that gives the rows' real order, for the Durbin-Watson check.
     cluster
@@ -118,49 +121,73 @@ def regress(
         A column that says how many patients each row stands for.
     confidence
         The level of the intervals.
+    scheduler
+        Work on a Dask cluster: local starts one on this machine, and an address such as tcp://10.0.0.5:8786
+        uses one that is running. Large files stream without it too.
     """
     call = Call("regress", dict(locals()) | dict(reading))
     if extrapolate and predict is None:
         raise CovaryError("--extrapolate works only with --predict. Add that, or leave --extrapolate out.")
-    dataset = load(data, **reading)
     diagram = diagram_path = None
     if dag is not None:
         from covary.api.commands.dag import diagram_file, read_diagram
 
         diagram, diagram_path = read_diagram(dag), diagram_file(dag)
 
-    def column(name: str | None) -> str | None:
-        return None if name is None else dataset.resolve(name)
+    def requested(dataset: Dataset) -> Request:
+        def column(name: str | None) -> str | None:
+            return None if name is None else dataset.resolve(name)
 
-    request = Request(
-        formula=formula,
-        model=model,
-        event=None if event is None else str(event),
-        se=se,
-        time=column(time),
-        cluster=column(cluster),
-        correlation=correlation,
-        average_by=column(average_by),
-        exposure=column(exposure),
-        subgroup=column(subgroup),
-        dag=diagram,
-        select=select,
-        criterion=criterion,
-        keep=_several(keep),
-        enter=enter,
-        leave=leave,
-        validate=validate,
-        impute=impute,
-        auxiliary=tuple(dict.fromkeys(map(dataset.resolve, _several(auxiliary)))),
-        seed=seed,
-        weights=column(weights),
-        confidence=confidence,
-        command=lambda: command_words(call),
+        return Request(
+            formula=formula,
+            model=model,
+            event=None if event is None else str(event),
+            se=se,
+            time=column(time),
+            cluster=column(cluster),
+            correlation=correlation,
+            average_by=column(average_by),
+            exposure=column(exposure),
+            subgroup=column(subgroup),
+            dag=diagram,
+            select=select,
+            criterion=criterion,
+            keep=_several(keep),
+            enter=enter,
+            leave=leave,
+            validate=validate,
+            impute=impute,
+            auxiliary=tuple(dict.fromkeys(map(dataset.resolve, _several(auxiliary)))),
+            seed=seed,
+            weights=column(weights),
+            confidence=confidence,
+            command=lambda: command_words(call),
+        )
+
+    dataset = opened(data, reading, scheduler, lambda outline: _needs(outline, requested(outline)))
+    result = RegressionResult(
+        analyse(dataset, requested(dataset)), reading, [diagram_path] if diagram_path else []
     )
-    result = RegressionResult(analyse(dataset, request), reading, [diagram_path] if diagram_path else [])
     if predict is not None:
         result.attach_predictions(predict, extrapolate)
     return result
+
+
+def _needs(outline: Dataset, request: Request) -> Needs:
+    formula = parse(request.formula, outline, request.reserved_columns)
+    columns = dict.fromkeys([*formula.columns, *request.needed_columns, *request.reserved_columns])
+    obstacles = {
+        "Cox regression": formula.form == "surv",
+        "A model with strata()": formula.strata,
+        "A mixed model": formula.random,
+        "--model risk-ratio": request.model == "risk-ratio",
+        "--cluster": request.cluster,
+        "--average-by": request.average_by,
+        "--time": request.time,
+        "--impute": request.impute,
+        "--validate": request.validate,
+    }
+    return Needs(list(columns), next((name for name, given in obstacles.items() if given), None))
 
 
 def _several(names: Sequence[str]) -> tuple[str, ...]:

@@ -33,33 +33,39 @@ _ENDINGS = {
     ".sas7bdat": "SAS",
     ".xpt": "SAS transport",
 }
-_FILE_OPTIONS = ("sheet", "encoding", "separator", "header_row")
+FILE_OPTIONS = ("sheet", "encoding", "separator", "header_row")
 
 
 def require_applicable(options: Mapping[str, object], applicable: Collection[str], subject: str) -> None:
-    for name in _FILE_OPTIONS:
+    for name in FILE_OPTIONS:
         if options.get(name) is not None and name not in applicable:
             raise CovaryError(f"--{name.replace('_', '-')} does not apply to {subject}. Leave it out.")
 
 
+def family_of(name: str, start: bytes) -> str | None:
+    """None for text."""
+    found = (family for signature, family in _SIGNATURES.items() if start.startswith(signature))
+    return next(found, _ENDINGS.get(Path(name).suffix.lower()))
+
+
+def subject_of(name: str, family: str | None) -> str:
+    return f"{name}, which is " + ("a workbook" if family == "workbook" else f"in {family or 'text'} format")
+
+
 def read_file(location: str | PathLike[str] | Source, options: ReadOptions) -> tuple[RawTable, Source]:
     content, source = _opened(location)
-    ending = Path(source.name).suffix.lower()
-    family = next(
-        (name for start, name in _SIGNATURES.items() if content.startswith(start)), _ENDINGS.get(ending)
-    )
+    family = family_of(source.name, content)
     if source.path and source.path.is_dir():
         family = "Parquet"
     elif not content:
         raise CovaryError(f"{source.name} is empty. Check that it was saved or exported in full.")
-    subject = f"{source.name}, which is {'a' if family == 'workbook' else 'in'} {family or 'text'}"
-    subject += "" if family == "workbook" else " format"
+    subject = subject_of(source.name, family)
     if family is None:
         from covary.data.formats.text import read_text
 
         require_applicable(options, ("encoding", "separator", "header_row"), subject)
         return read_text(content, source.name, options), source
-    with _damage_refused(source.name, family):
+    with damage_refused(source.name, family):
         if family == "workbook":
             from covary.data.formats.workbook import read_workbook
 
@@ -111,7 +117,7 @@ def _opened(location: str | PathLike[str] | Source) -> tuple[bytes, Source]:
 
 
 @contextmanager
-def _damage_refused(name: str, family: str) -> Iterator[None]:
+def damage_refused(name: str, family: str) -> Iterator[None]:
     """The libraries raise many kinds of error on a damaged file, and Rust's panics are not Exceptions."""
     try:
         yield

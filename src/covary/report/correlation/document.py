@@ -15,6 +15,7 @@ from covary.report.correlation.methods import methods_paragraph
 from covary.report.correlation.tables import matrix_tables, pairs_table
 from covary.report.correlation.words import Scale, described, sentences
 from covary.report.reading import reading_notes
+from covary.report.sampling import sampling_notes
 
 
 def correlation_report(analysis: Correlations, scale: Scale) -> Document:
@@ -37,6 +38,9 @@ def correlation_report(analysis: Correlations, scale: Scale) -> Document:
     blocks += remarks.data_notes(context)
     used = [*study.columns, *study.adjusted_for, *([study.cluster] if study.cluster else [])]
     blocks += reading_notes(study.dataset, used)
+    blocks += sampling_notes(
+        study.values[0], ["the scatter plots, with their lines", "the search for repeated IDs"]
+    )
     blocks.append(Paragraph("A correlation shows neither cause nor agreement.", "note"))
     subject = counted(len(study.columns), "variable") if context.is_matrix else context.pair_name(0)
     return Document(

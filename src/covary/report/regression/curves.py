@@ -15,6 +15,7 @@ from covary.document.values import Number, PValue, interval_name
 from covary.errors import listed
 from covary.formula.outcome import OutcomeKind, has_two_values
 from covary.numeric.arrays import Floats
+from covary.numeric.rows import sampled
 from covary.report.casing import capitalised
 from covary.report.regression.names import (
     effect_name,
@@ -184,7 +185,9 @@ def scatter_figure(regression: Regression) -> Iterator[Block]:
             line = Line(
                 curve.x, curve.inference.estimate, curve.inference.low, curve.inference.high, series=1
             )
-            return [Plot([Points(column.values, observed), line], column.title_with_unit, title)]
+            return [
+                Plot([Points(sampled(column.values), sampled(observed)), line], column.title_with_unit, title)
+            ]
 
         yield Figure(
             "scatter",
@@ -213,12 +216,13 @@ def _adjusted_scatter(regression: Regression) -> Iterator[Block]:
             line = Line(
                 curve.x, curve.inference.estimate, curve.inference.low, curve.inference.high, series=1
             )
-            points = Points(column.values, np.interp(column.values, line.x, line.y) + residuals())
+            x = sampled(column.values)
+            points = Points(x, np.interp(x, line.x, line.y) + residuals())
             plots.append(Plot([points, line], column.title_with_unit, outcome_title(design)))
         return plots
 
     def residuals() -> Floats:
-        return regression.fit.row_values()["residual"]
+        return sampled(regression.fit.row_values()["residual"])
 
     if columns:
         caption = (

@@ -11,6 +11,7 @@ from covary.models.scored import ScoredFit
 from covary.numeric import weighted
 from covary.numeric.arrays import Floats
 from covary.numeric.normality import normal_scores
+from covary.numeric.rows import sample_with_largest, sampled
 from covary.report.regression.names import variable_title
 
 MOST_PANELS = 6
@@ -19,7 +20,7 @@ TAIL_POINTS = 500
 
 def residual_figures(regression: Regression, fitted: Floats, residuals: Floats) -> list[Block]:
     """For an outcome that is a measurement."""
-    weights = regression.design.weights
+    weights, residuals = sampled(regression.design.weights), sampled(residuals)
 
     def against() -> list[Chart]:
         return [
@@ -57,7 +58,7 @@ def binned_figures(regression: Regression, fitted: Floats, residuals: Floats) ->
     def against() -> list[Chart]:
         plots: list[Chart] = []
         for title, x in _axes(regression, "Fitted value", fitted):
-            centres, means, errors = _binned(x, residuals, regression.design.weights)
+            centres, means, errors = _binned(x, sampled(residuals), sampled(regression.design.weights))
             points = Points(centres, means, means - 2 * errors, means + 2 * errors)
             plots.append(Plot([Guide(y=0), points], title, "Observed − fitted"))
         return plots
@@ -89,9 +90,9 @@ def _axes(regression: Regression, title: str, fitted: Floats) -> list[tuple[str,
     design = regression.design
     curved = [variable for finding in regression.findings for variable, _ in getattr(finding, "curved", ())]
     variables = list(dict.fromkeys([*curved, *straight_variables(design)]))[: MOST_PANELS - 1]
-    axes = [(title, fitted)]
+    axes = [(title, sampled(fitted))]
     for encoding in map(design.encodings.__getitem__, variables):
-        values = design.values[encoding.variable]
+        values = sampled(design.values[encoding.variable])
         own = encoding.decode(values) if encoding.is_linear else None
         axes.append(
             (variable_title(encoding), values) if own is None else (encoding.source.title_with_unit, own)
@@ -127,7 +128,9 @@ def influence_figure(regression: Regression) -> list[Block]:
         return []
 
     def charts() -> list[Chart]:
-        points = Points(regression.cases.row_numbers.astype(float), np.nan_to_num(fit.cooks_distance))
+        distance = np.nan_to_num(fit.cooks_distance)
+        rows = sample_with_largest(distance)
+        points = Points(regression.cases.row_numbers[rows].astype(float), distance[rows])
         return [Plot([Guide(y=4 / fit.design.n, label="4/n"), points], "Row", "Cook's distance")]
 
     return [

@@ -1,6 +1,6 @@
 from covary.checks.repeats import Repeats
 from covary.data.cells import argument
-from covary.document.values import Number
+from covary.document.values import Number, PValue
 from covary.errors import counted
 from covary.formula.terms import quoted
 from covary.models.fit import Fit
@@ -17,10 +17,11 @@ def word(finding: Repeats, fit: Fit) -> tuple[str, str]:
     number = "In a sample, " * bool(finding.n_sampled) + (
         f"{counted(finding.n_sampled or fit.design.n_rows, 'row')} share "
         f"{counted(finding.count or 0, 'value')} of {finding.column}, and the residuals within one "
-        f"correlate at {Number(finding.correlation, 2)} ({p_stated(finding)})."
+        f"correlate at {Number(finding.correlation, 2)} ({PValue(p_value).stated})."
     )
     if finding.statistic is not None:
-        number = f"Durbin-Watson = {Number(finding.statistic, 2)}. {number}"
+        tested = "" if finding.p_value is None else f" in the order of --time, {p_stated(finding)}"
+        number = f"Durbin-Watson = {Number(finding.statistic, 2)}{tested}. {number}"
     if finding.status == "pass":
         return TITLE, (
             f"{number} That is too little to make the intervals too narrow, but if the rows do share "

@@ -1,0 +1,153 @@
+"""A Dataset whose columns are Streamed arrays."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from covary.data.cells import tidy
+from covary.data.choices import NO_CHOICES, Choices, sort_choices
+from covary.data.column import Column, Kind
+from covary.data.dataset import Dataset, Entry
+from covary.data.formats import FILE_OPTIONS
+from covary.data.kinds import completed
+from covary.data.large import agreement
+from covary.data.large.partition import ROW_NUMBERS, Facts, Form, Order, diagnosis, read_partition
+from covary.data.large.pieces import Extent, LargeFile, WholeOnlyError
+from covary.data.loading import load
+from covary.data.names import Names
+from covary.data.options import ReadOptions
+from covary.data.raw import Inspected
+from covary.data.screening import is_id_name
+from covary.data.texts import GLANCE
+from covary.errors import CovaryError
+from covary.numeric.rows import kept
+from covary.numeric.streamed import Partition, Rows, Shelf, Store
+
+MOST_IDS = 5
+
+
+def outline(file: LargeFile) -> Dataset:
+    """The file's first rows, from which to learn its names."""
+    numbers = range(1, GLANCE + 1)
+    return Dataset(
+        {name: Entry(name, read, numbers) for name, read in file.head.items()}, numbers, file.source
+    )
+
+
+def stream(file: LargeFile, options: ReadOptions, store: Store, needed: Collection[str]) -> Dataset:
+    """The `needed` columns are read in one pass. Any other costs a pass of its own when it is first used."""
+    shared, own = sort_choices(options, Names(file.head))
+    condition = (options.get("where") or "").casefold()
+    tested = [name for name in file.head if name.casefold() in condition]
+    checked = [name for name, given in own.items() if given.reference or given.order or given.missing_here]
+    ids = list(filter(is_id_name, file.head))[:MOST_IDS]
+    reader = _Reader(file, store)
+    reader.read(
+        {name: shared.updated(own.get(name, NO_CHOICES)) for name in (*needed, *tested, *checked, *ids)}
+    )
+    entries = {
+        name: _StreamedEntry(name, head, reader.numbers, reader=reader) for name, head in file.head.items()
+    }
+    rest: Any = {option: value for option, value in options.items() if option not in (*FILE_OPTIONS, "where")}
+    whole = load(Dataset(entries, reader.numbers, file.source, reader.notes), **rest)
+    for name in needed:
+        found = whole.inspect(name)
+        # In memory, a column is typed again without the rows that --where leaves out.
+        if found.problem and found.column.kind is not Kind.ID and (condition or name in reader.unlisted):
+            raise WholeOnlyError(found.problem)
+    return load(whole, where=options.get("where"))
+
+
+@dataclass(eq=False)
+class _StreamedEntry(Entry):
+    reader: "_Reader" = field(kw_only=True)
+
+    def _inspect(self) -> Inspected:
+        return self.reader.inspected(self.name, self.choices)
+
+    def retyped(self, rows: Any, row_numbers: Any) -> None:
+        return None
+
+
+def _at_place(function: Callable[[int], Any], partition: Partition) -> Any:
+    return function(partition.place)
+
+
+class _Reader:
+    def __init__(self, file: LargeFile, store: Store) -> None:
+        self._file, self._store, self._task = file, store, f"Reading {file.source.name}"
+        self._pieces = file.split(
+            lambda function, count: list(store.map(partial(_at_place, function), range(count), self._task))
+        )
+        self._rows: Rows | None = None
+        self._columns: dict[tuple[str, Choices], Callable[[], Inspected]] = {}
+        self.unlisted: set[str] = set()  # columns with too many texts
+
+    def inspected(self, name: str, choices: Choices) -> Inspected:
+        if (name, choices) not in self._columns:
+            self.read({name: choices})
+        return self._columns[name, choices]()
+
+    def read(self, wanted: Mapping[str, Choices]) -> None:
+        """Where partitions keep a column in different forms, all read it again in the one that serves."""
+        orders = {name: Order(choices, self._glance(name)) for name, choices in wanted.items()}
+        first: dict[str, Sequence[Facts]] = {}
+        while orders:
+            shelf, found = self._pass(orders)
+            pending = {}
+            for name, order in orders.items():
+                facts = [part[name] for part in found]
+                first.setdefault(name, facts)
+                form = agreement.agreed_form(facts, order.choices)
+                if all(part.form is form for part in facts):
+                    self._columns[name, order.choices] = partial(
+                        self._typed, name, order.choices, shelf, facts, first[name]
+                    )
+                else:
+                    pending[name] = replace(order, least=form)
+            orders = pending
+
+    def _glance(self, name: str) -> list[str]:
+        series = self._file.head[name]().series.head(GLANCE)
+        return [tidy(str(text)) for text in series.to_list() if text]
+
+    def _pass(self, orders: Mapping[str, Order]) -> tuple[Shelf, list[dict[str, Facts]]]:
+        work = partial(read_partition, self._pieces, orders, self._rows is None)
+        shelf, found = self._store.keep(work, range(len(self._pieces)), self._task)
+        if self._rows is None:
+            self._begin(shelf, [extent for extent, _ in found])
+        return shelf, [facts for _, facts in found]
+
+    def _begin(self, shelf: Shelf, extents: Sequence[Extent]) -> None:
+        self._rows = Rows(self._store, [extent.n_rows for extent in extents])
+        if not self._rows.filled:
+            name = self._file.source.name
+            raise CovaryError(f"{name} has no rows of data. Check that it was saved or exported in full.")
+        self.numbers, self.notes = self._rows.shelved(shelf, ROW_NUMBERS, int), self._file.notes(extents)
+
+    def _typed(
+        self, name: str, choices: Choices, shelf: Shelf, facts: Sequence[Facts], first: Sequence[Facts]
+    ) -> Inspected:
+        assert self._rows is not None
+        head, form, is_names = self._file.head[name](), facts[0].form, agreement.are_names(first, choices)
+        values = self._rows.shelved(shelf, name, int if form is Form.CODES else float)
+        if form is Form.HASHES:
+            self.unlisted.add(name)
+            kind, problem = Kind.ID, None
+            if not (is_names or is_id_name(name)):
+                kind, problem = self._diagnosis(name, choices, first)
+            return Inspected(Column(name, kind, values), problem or agreement.too_many_texts(name, kind))
+        if form is Form.NUMBERS:
+            read = agreement.of_numbers(name, head, values, facts)
+        else:
+            read = agreement.of_codes(name, head, values, facts, choices, self.numbers, is_names)
+            read = replace(read, column=replace(read.column, values=kept(read.column.values)[0]))
+        return completed(read, head, choices, self.numbers)
+
+    def _diagnosis(self, name: str, choices: Choices, first: Iterable[Facts]) -> tuple[Kind, str | None]:
+        place = next((place for place, part in enumerate(first) if part.form is not Form.NUMBERS), 0)
+        ((kind, problem),) = self._store.map(
+            partial(diagnosis, self._pieces, name, choices), [place], self._task
+        )
+        return (kind, problem) if kind in (Kind.NUMERIC, Kind.DATE) else (Kind.ID, None)

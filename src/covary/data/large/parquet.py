@@ -1,0 +1,90 @@
+"""Parquet in ranges of rows."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from covary.data.formats import damage_refused
+from covary.data.formats.parquet import order_notes, parquet_files
+from covary.data.large.pieces import Extent, PieceTable, Runner, Stamp
+from covary.data.raw import RawColumn, unique_names
+from covary.data.source import Source
+from covary.data.texts import GLANCE
+from covary.errors import CovaryError
+
+PIECE_ROWS = 1 << 18
+PIECE_CELLS = 1 << 24
+
+
+@dataclass(frozen=True)
+class ParquetPiece:
+    file: Stamp
+    start: int
+    n_rows: int
+    n_before: int  # rows in the folder's earlier files
+
+    def read(self) -> PieceTable:
+        with self.file.unchanged() as path:
+            names, _ = unique_names(pl.scan_parquet(path, glob=False).collect_schema().names())
+        numbers = np.arange(self.n_rows) + (self.n_before + self.start + 1)
+        readers = {name: partial(self._column, place) for place, name in enumerate(names)}
+        return PieceTable(readers, numbers, Extent.of(numbers))
+
+    def _column(self, place: int) -> RawColumn:
+        # One column at a time, as a whole row group is fetched however few of its rows are wanted.
+        with self.file.unchanged() as path, damage_refused(path.name, "Parquet"):
+            rows = pl.scan_parquet(path, glob=False).select(pl.nth(place)).slice(self.start, self.n_rows)
+            return RawColumn(rows.collect().to_series())
+
+
+class LargeParquet:
+    def __init__(self, source: Source) -> None:
+        assert source.path is not None
+        self.source = source
+        self._paths = parquet_files(source) if source.path.is_dir() else [source.path]
+        with damage_refused(source.name, "Parquet"):
+            self._scan = pl.scan_parquet(self._paths, glob=False)
+            self._schema = self._scan.collect_schema()
+            self.n_rows: int = self._scan.select(pl.len()).collect().item()
+        self.names, self._name_notes = unique_names(self._schema.names())
+
+    @cached_property
+    def head(self) -> Mapping[str, Callable[[], RawColumn]]:
+        return {name: partial(self._column, place, GLANCE) for place, name in enumerate(self.names)}
+
+    @cached_property
+    def whole(self) -> Mapping[str, Callable[[], RawColumn]]:
+        return {name: partial(self._column, place, None) for place, name in enumerate(self.names)}
+
+    def _column(self, place: int, n_rows: int | None) -> RawColumn:
+        with damage_refused(self.source.name, "Parquet"):
+            return RawColumn(self._scan.select(pl.nth(place)).slice(0, n_rows).collect().to_series())
+
+    def split(self, run: Runner) -> Sequence[ParquetPiece]:
+        pieces, n_before = [], 0
+        size = max(min(PIECE_ROWS, PIECE_CELLS // len(self.names)), min(PIECE_ROWS, 1 << 14))
+        for path in self._paths:
+            n_rows, file = self._count(path), Stamp(path, path.stat().st_size)
+            pieces += [
+                ParquetPiece(file, at, min(size, n_rows - at), n_before) for at in range(0, n_rows, size)
+            ]
+            n_before += n_rows
+        return pieces
+
+    def _count(self, path: Path) -> int:
+        with damage_refused(path.name, "Parquet"):
+            scan = pl.scan_parquet(path, glob=False)
+            if dict(scan.collect_schema()) != dict(self._schema):
+                raise CovaryError(
+                    f"{path.name} and {self._paths[0].name} differ in the names or types of their columns. "
+                    "Export every file of the folder alike."
+                )
+            return int(scan.select(pl.len()).collect().item())
+
+    def notes(self, extents: Sequence[Extent]) -> tuple[str, ...]:
+        is_file = self._paths[0] == self.source.path
+        return (*self._name_notes, *(order_notes(self._paths[0]) if is_file else ()))

@@ -1,0 +1,111 @@
+"""One partition's columns as arrays, each with the few facts by which the partitions are then agreed."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+import polars as pl
+
+from covary.data.cells import MISSING, MISSING_AMOUNT
+from covary.data.choices import Choices
+from covary.data.column import Kind, code_type
+from covary.data.kinds import inspect_raw, plain_column
+from covary.data.large.pieces import Extent, Piece
+from covary.data.numbers import plain_numbers
+from covary.data.raw import RawColumn
+from covary.data.texts import are_codes
+from covary.numeric.arrays import Array
+from covary.numeric.streamed import Arrays, Partition
+
+MOST_TEXTS = 50_000  # different ones in a column: every date of a century, but not every patient's ID
+ROW_NUMBERS = ""  # No column has this name.
+
+
+class Form(IntEnum):
+    """What a partition keeps of a column. Each serves where the one before it will not."""
+
+    NUMBERS = 0
+    CODES = 1  # of the partition's own texts
+    HASHES = 2  # of texts too many to list, which still show which rows share one
+
+
+@dataclass(frozen=True)
+class Order:
+    """How to read one column."""
+
+    choices: Choices
+    glance: list[str]  # the column's first values in the whole file
+    least: Form = Form.NUMBERS
+
+
+@dataclass(frozen=True)
+class Facts:
+    form: Form
+    texts: Sequence[str] = ()  # those that the codes stand for; beside numbers, the markers of missing
+    marks: str = ""  # the decimal marks that occur, where a comma is expected
+    has_fractions: bool = False
+    are_names: bool = False  # whole numbers that are padded with zeros, or too long to be amounts
+
+
+def read_partition(
+    pieces: Sequence[Piece], orders: Mapping[str, Order], with_numbers: bool, partition: Partition
+) -> tuple[Arrays, tuple[Extent, dict[str, Facts]]]:
+    table = pieces[partition.place].read()
+    arrays: dict[str, Array] = {ROW_NUMBERS: table.row_numbers} if with_numbers else {}
+    facts = {}
+    for name, order in orders.items():
+        raw = table.columns[name]()
+        found = _as_numbers(raw, order) if order.least is Form.NUMBERS else None
+        arrays[name], facts[name] = found or _as_texts(raw.series.alias("").cast(pl.String), order.least)
+    return arrays, (table.extent, facts)
+
+
+def decimal_mark(raw: RawColumn) -> str | None:
+    return "." if raw.series.dtype.is_numeric() else raw.decimal_mark
+
+
+def is_words(raw: RawColumn, choices: Choices) -> bool:
+    """Whether the file itself declares the column to be categories."""
+    return isinstance(raw.series.dtype, pl.Categorical | pl.Enum) and not choices.numeric
+
+
+def _as_numbers(raw: RawColumn, order: Order) -> tuple[Array, Facts] | None:
+    series, choices = raw.series.alias(""), order.choices
+    if stored := plain_column("", series):
+        return stored.column.values, Facts(Form.NUMBERS)
+    if is_words(raw, choices):
+        return None
+    series, mark = series.cast(pl.String), decimal_mark(raw)
+    plain = plain_numbers(series, order.glance, mark, choices.decimal, choices.missing_texts(MISSING_AMOUNT))
+    if plain is None:
+        return None
+    values, markers = plain
+    marks = ""
+    if (choices.decimal or mark) == ",":
+        marks = "." * series.str.contains(r"\.[0-9]").any() + "," * series.str.contains(",").any()
+    has_fractions = bool((np.floor(values) < values).any())
+    return values, Facts(Form.NUMBERS, markers, marks, has_fractions, are_codes(series, order.glance, values))
+
+
+def _as_texts(series: pl.Series, least: Form) -> tuple[Array, Facts]:
+    texts = series.drop_nulls().unique(maintain_order=True) if least < Form.HASHES else None
+    if texts is not None and len(texts) <= MOST_TEXTS:
+        codes = series.cast(pl.Enum(texts)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+        return codes.astype(code_type(len(texts))), Facts(Form.CODES, texts.to_list())
+    keys = series.str.strip_chars().str.to_lowercase()
+    hashes = (keys.hash(0).to_numpy() >> 11).astype(float)
+    return np.where(keys.is_in(list(MISSING)).fill_null(True).to_numpy(), np.nan, hashes), Facts(Form.HASHES)
+
+
+def diagnosis(
+    pieces: Sequence[Piece], name: str, choices: Choices, partition: Partition
+) -> tuple[Kind, str | None]:
+    """What one partition alone makes of a column, and the fault that it finds."""
+    table = pieces[partition.place].read()
+    found = inspect_raw(name, table.columns[name](), choices, table.row_numbers)
+    # The partition's own count of such values would pass for the file's.
+    return found.column.kind, found.problem and re.sub(
+        r" \(and [\d,]+ other values? like it\)", "", found.problem
+    )

@@ -1,0 +1,57 @@
+"""Partitions on this machine: kept on disk, and worked on by a few threads."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import count
+
+from covary.data.spool import Spool
+from covary.execute.pool import WORKERS, Output, one_blas_thread
+from covary.execute.progress import tracked
+from covary.numeric.arrays import Array
+from covary.numeric.streamed import Arrays, Partition, Shelf
+
+# Each thread holds a partition, so their number bounds the memory.
+MOST_THREADS = 4
+
+
+class LocalStore:
+    def __init__(self) -> None:
+        self._passes = count(1)
+
+    def map(
+        self, work: Callable[[Partition], Output], places: Sequence[int], task: str | None = None
+    ) -> Iterator[Output]:
+        pool = ThreadPoolExecutor(min(WORKERS, MOST_THREADS), "covary")
+        try:
+            with one_blas_thread():
+                results = pool.map(work, [Partition(place, partial(_fetched, place)) for place in places])
+                for _ in tracked(places, task or pass_title(next(self._passes))):
+                    yield next(results)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def keep(
+        self,
+        work: Callable[[Partition], tuple[Arrays, Output]],
+        places: Sequence[int],
+        task: str | None = None,
+    ) -> tuple[Shelf, list[Output]]:
+        spool = Spool()
+
+        def spooled(partition: Partition) -> Output:
+            arrays, summary = work(partition)
+            for name, values in arrays.items():
+                spool.put((partition.place, name), values)
+            return summary
+
+        return Shelf(id(spool), spool), list(self.map(spooled, places, task))
+
+
+def pass_title(number: int) -> str:
+    return f"Pass {number:,} over the rows"
+
+
+def _fetched(place: int, shelf: Shelf, name: str) -> Array:
+    spool: Spool = shelf.contents
+    return spool.get((place, name))

@@ -1,0 +1,271 @@
+"""Arrays whose rows lie in partitions, on disk or on a cluster, and are never all in memory.
+
+A Streamed array stands in for a NumPy array with rows along its last axis. Work row by row is only noted. A
+total makes one pass over the partitions, and runs the noted work on each. All else raises NeedsAllRowsError,
+so code that is written for arrays in memory either gives the answer for all the rows, or none.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from itertools import accumulate
+from typing import Any, NoReturn, Protocol, TypeVar
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+from covary.errors import StreamError
+from covary.numeric.arrays import Array, Integers
+
+Output = TypeVar("Output")
+Arrays = Mapping[str, Array]
+
+MOST_GATHERED = 1_000_000  # values that may be brought together in memory
+
+
+class NeedsAllRowsError(StreamError):
+    def __init__(self, *_: object) -> None:
+        super().__init__(
+            "This needs all the rows in memory at once, but they are read in partitions, because of their "
+            "number or of --scheduler. Ask for it on a smaller file, without --scheduler."
+        )
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """Named arrays that a Store keeps for each partition, as long as anything refers to them."""
+
+    key: int
+    contents: Any  # the Store's own
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Shelf, (self.key, None)
+
+
+@dataclass(frozen=True)
+class Partition:
+    place: int
+    fetch: Callable[[Shelf, str], Array]
+
+
+class Store(Protocol):
+    """Where partitions are kept and worked on. Results come in the order of the places."""
+
+    def map(
+        self, work: Callable[[Partition], Output], places: Sequence[int], task: str | None = None
+    ) -> Iterator[Output]: ...
+
+    def keep(
+        self,
+        work: Callable[[Partition], tuple[Arrays, Output]],
+        places: Sequence[int],
+        task: str | None = None,
+    ) -> tuple[Shelf, list[Output]]: ...
+
+
+@dataclass(frozen=True)
+class Visit:
+    """The partition at hand, or None while one made-up row shows what kind of array some work gives."""
+
+    rows: "Rows"
+    partition: Partition | None
+    known: "dict[int, tuple[Streamed, Array]]" = field(default_factory=dict)  # by id
+
+    @property
+    def place(self) -> int:
+        return self.partition.place if self.partition else 0
+
+    @property
+    def n_rows(self) -> int:
+        return self.rows.counts[self.place] if self.partition else 1
+
+
+_visit: ContextVar[Visit | None] = ContextVar("visit", default=None)
+
+
+@contextmanager
+def _visiting(visit: Visit) -> Iterator[Visit]:
+    token = _visit.set(visit)
+    try:
+        # Work that was noted runs outside the error state that it was written under.
+        with np.errstate(all="ignore"):
+            yield visit
+    finally:
+        _visit.reset(token)
+
+
+def _visited(rows: "Rows", work: Callable[[Visit], Output], partition: Partition) -> Output:
+    with _visiting(Visit(rows, partition)) as visit:
+        return work(visit)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Some rows of a table: how many of them each partition has."""
+
+    store: Store
+    counts: Sequence[int]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Rows, (None, self.counts)
+
+    @cached_property
+    def starts(self) -> list[int]:
+        return [0, *accumulate(self.counts)]
+
+    @cached_property
+    def filled(self) -> list[int]:
+        return [place for place, count in enumerate(self.counts) if count]
+
+    def map(self, work: Callable[[Visit], Output], places: Sequence[int] | None = None) -> Iterator[Output]:
+        assert _visit.get() is None, "a total cannot be taken within a pass"
+        return self.store.map(partial(_visited, self, work), self.filled if places is None else places)
+
+    def keep(self, work: Callable[[Visit], tuple[Arrays, Output]]) -> tuple[Shelf, list[Output]]:
+        return self.store.keep(partial(_visited, self, work), self.filled)
+
+    def computed(self, work: Callable[[Visit], Array]) -> Any:
+        """The array that the work gives, partition by partition."""
+        with _visiting(Visit(self, None)) as visit:
+            return Streamed(self, work, np.asarray(work(visit)))
+
+    def shelved(self, shelf: Shelf, name: str, dtype: Any) -> Any:
+        def fetched(visit: Visit) -> Array:
+            return visit.partition.fetch(shelf, name) if visit.partition else np.zeros(1, dtype)
+
+        return self.computed(fetched)
+
+
+class Streamed(NDArrayOperatorsMixin):
+    def __init__(self, rows: Rows, work: Callable[[Visit], Array], example: Array) -> None:
+        self.rows, self._work, self.example = rows, work, example
+        self.dtype, self.ndim = example.dtype, example.ndim
+        self.shape = (*example.shape[:-1], rows.starts[-1])
+        self.size = math.prod(self.shape)
+        self.found: dict[str, Any] = {}  # totals and the sample, each of which has cost a pass
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Streamed, (self.rows, self._work, self.example)
+
+    def at(self, visit: Visit) -> Array:
+        if visit.partition is None:
+            return self.example
+        if visit.rows is not self.rows:  # Some of its rows are being taken.
+            with _visiting(Visit(self.rows, visit.partition, visit.known)) as own:
+                return self.at(own)
+        if id(self) not in visit.known:
+            visit.known[id(self)] = self, self._work(visit)
+        return visit.known[id(self)][1]
+
+    def __len__(self) -> int:
+        return int(self.shape[0])
+
+    def __repr__(self) -> str:
+        return f"<streamed {self.dtype} array of shape {self.shape}>"
+
+    def _refuse(self, *_: object, **__: object) -> NoReturn:
+        raise NeedsAllRowsError
+
+    __array__ = __bool__ = __setitem__ = tolist = _refuse
+
+    # Nothing is changed in place: `a += b` gives the name a new array.
+    __iadd__, __isub__ = NDArrayOperatorsMixin.__add__, NDArrayOperatorsMixin.__sub__
+    __imul__, __itruediv__ = NDArrayOperatorsMixin.__mul__, NDArrayOperatorsMixin.__truediv__
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        from covary.numeric.streamed_numpy import apply_ufunc
+
+        return apply_ufunc(ufunc, method, inputs, options)
+
+    def __array_function__(self, function: Any, _: Any, args: Any, options: Any) -> Any:
+        from covary.numeric.streamed_numpy import FUNCTIONS
+
+        return FUNCTIONS.get(function, self._refuse)(*args, **options)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("sum", "min", "max", "any", "all", "mean", "argmax", "round", "astype", "take"):
+            return partial(getattr(np, name), self)
+        raise AttributeError(name)
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[place] for place in range(len(self))) if self.ndim > 1 else self._refuse()
+
+    def __getitem__(self, index: Any) -> Any:
+        index = index if isinstance(index, tuple) else (index,)
+        if visit := _visit.get():  # Within a pass, a block's rows count from the start of its partition.
+            is_block = isinstance(index[-1], slice) and None not in (index[-1].start, index[-1].stop)
+            return self.at(visit)[index] if is_block and visit.rows is self.rows else self._refuse()
+        if index[0] is not Ellipsis and sum(part is not None for part in index) < self.ndim:
+            return by_row(lambda values: values[index], self)
+        *leading, rows = index
+        if rows is None or any(part is not Ellipsis and part != slice(None) for part in leading):
+            self._refuse()
+        if isinstance(rows, Streamed):
+            return self._subset(np.flatnonzero(rows) if rows.dtype == bool else rows)
+        n_rows = self.shape[-1]
+        places = np.arange(*rows.indices(n_rows)) if isinstance(rows, slice) else np.asarray(rows)
+        if places.dtype == bool or places.size > MOST_GATHERED:
+            self._refuse()
+        if places.size and not -n_rows <= places.min() <= places.max() < n_rows:
+            raise IndexError("a row is out of range")
+        return self._gathered(places % max(n_rows, 1))
+
+    def _subset(self, places: Any) -> Any:
+        """`places` are what np.flatnonzero gave, so that each row stays in its partition."""
+
+        def taken(visit: Visit) -> Array:
+            if visit.partition is None:
+                return self.example
+            return self.at(visit).take(places.at(visit) - self.rows.starts[visit.place], axis=-1)
+
+        return places.rows.computed(taken)
+
+    def _gathered(self, places: Integers) -> Array:
+        wanted = np.unique(places)
+        owners = np.unique(np.searchsorted(self.rows.starts, wanted, side="right") - 1)
+        found: Array = self.picked(lambda: wanted, owners.tolist()).take(wanted.searchsorted(places), axis=-1)
+        return found
+
+    def picked(self, places: Callable[[], Integers], owners: Sequence[int] | None = None) -> Array:
+        """The rows at some rising places, which a worker can compute for itself."""
+
+        def own(visit: Visit) -> Array:
+            wanted, (start, stop) = places(), self.rows.starts[visit.place : visit.place + 2]
+            first, last = np.searchsorted(wanted, [start, stop])
+            return self.at(visit).take(wanted[first:last] - start, axis=-1)
+
+        return np.concatenate([self.example[..., :0], *self.rows.map(own, owners)], axis=-1)
+
+
+def rows_of(*arrays: object) -> Rows | None:
+    """The rows of the streamed arrays among these, or None if there is none."""
+    streamed = [array for array in arrays if isinstance(array, Streamed)]
+    if not streamed:
+        return None
+    in_memory = (array for array in arrays if isinstance(array, np.ndarray) and array.ndim)
+    if any(array.shape[-1] != 1 for array in in_memory) or any(
+        array.rows is not streamed[0].rows for array in streamed
+    ):
+        raise NeedsAllRowsError
+    return streamed[0].rows
+
+
+def applied(function: Callable[..., Output], arrays: Sequence[object], visit: Visit) -> Output:
+    return function(*(array.at(visit) if isinstance(array, Streamed) else array for array in arrays))
+
+
+def by_row(function: Callable[..., Array], *arrays: object) -> Any:
+    """The function of the arrays, which must treat each row by itself."""
+    rows = rows_of(*arrays)
+    return function(*arrays) if rows is None else rows.computed(partial(applied, function, arrays))
+
+
+def by_partition(function: Callable[..., Output], *arrays: object) -> Iterator[Output]:
+    """The function of each partition's rows, in order. Arrays in memory are one partition."""
+    rows = rows_of(*arrays)
+    if rows and rows.filled:
+        return rows.map(partial(applied, function, arrays))
+    return iter([function(*(a.example[..., :0] if isinstance(a, Streamed) else a for a in arrays))])
