@@ -130,7 +130,7 @@ def test_no_diagram_or_plan_makes_it_look_for_a_file(monkeypatch):
         raise AssertionError(f"looked for {path}")
 
     monkeypatch.setattr("covary.api.commands.dag.isfile", looked)
-    monkeypatch.setattr("covary.data.formats.Path.read_bytes", looked)
+    monkeypatch.setattr("pathlib.Path.expanduser", looked)
     values = {"graph": "a -> b", "exposure": "a", "outcome": "b"}
     plan = form_report(read_form("dag", values, {})).plan()
     assert plan_contents(plan)["call"]["arguments"] == values

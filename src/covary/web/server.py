@@ -14,6 +14,7 @@ from types import FrameType
 import uvicorn
 
 from covary.errors import CovaryError
+from covary.execute.pool import one_blas_thread
 
 HOST = "127.0.0.1"
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
@@ -54,8 +55,10 @@ def serve(port: int | None = None, browser: bool = True) -> None:
         print(f"covary is at {address}\nYour data stay on this computer. Press Ctrl-C to stop.", flush=True)
         if browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-        warm_up()
-        server.run([listener])
+        # Held throughout, because threadpoolctl ignores every thread but the first that set a limit.
+        with one_blas_thread():
+            warm_up()
+            server.run([listener])
 
 
 def _unlock_cached_properties() -> None:
