@@ -132,3 +132,9 @@ def test_subgroups_of_a_saturated_model_are_each_groups_own():
             (alone["ratio"], alone["ci_low"]), rel=1e-5
         )
     assert "interaction" in result.document.results[0]
+
+
+def test_a_row_that_breaks_a_redundancy_is_outside():
+    result = covary.regress(DATA.with_columns(months=12 * pl.col("age")), "score ~ age + months")
+    predicted = result.predict(pl.DataFrame({"age": [60, 60], "months": [720, 600]}))
+    assert predicted["outside"].to_list() == [[], ["months"]]

@@ -143,3 +143,21 @@ def test_many_dropped_rows_point_to_imputation():
 def test_invalid_combinations_are_refused(formula, options, words):
     with pytest.raises(covary.CovaryError, match=words):
         covary.regress(with_gaps(study(), "age"), formula, impute=5, **options)
+
+
+@pytest.mark.parametrize("form", ["square", "product", "rate", "hazard", "codes"])
+def test_a_model_that_is_no_straight_line_is_not_flattened(form):
+    rng, n = np.random.default_rng(6), 4_000
+    x, group, time = rng.normal(size=n), rng.integers(2, size=n), rng.lognormal(size=n)
+    codes = rng.integers(1, 5, n)
+    formula, columns = {
+        "square": ("y ~ x + pow(x, 2)", {"y": 0.7 * x**2 + rng.normal(size=n)}),
+        "product": ("y ~ x * g", {"y": x + group + x * group + rng.normal(size=n)}),
+        "rate": ("y ~ x + offset(log(t))", {"y": rng.poisson(time * np.exp(x / 2))}),
+        "hazard": ("surv(t, g) ~ x", {"t": rng.exponential(np.exp(-x))}),
+        "codes": ("y ~ factor(x)", {"y": codes + rng.normal(size=n), "x": codes}),
+    }[form]
+    data = pl.DataFrame({"x": x, "g": group, "t": time} | columns)
+    whole = covary.regress(data, formula).coefficients["estimate"][-1]
+    imputed = covary.regress(with_gaps(data, "x", share=0.35), formula, impute=3).coefficients["estimate"][-1]
+    assert imputed == pytest.approx(whole, rel=0.06)

@@ -167,3 +167,9 @@ def test_crude_estimates_keep_a_constant_where_a_factor_stands_in_for_the_interc
     )
     assert_allclose(absorbed.crude["estimate"][3:], usual.crude["estimate"][2:])
     assert "Yes." not in str(absorbed)
+
+
+def test_an_exact_fit_gives_no_p_value_to_rounding_noise():
+    result = covary.regress(DATA.with_columns(months=12 * pl.col("age")), "months ~ age + dose")
+    assert result.coefficients["estimate", "p_value"].row(2) == (0, None)
+    assert "was associated" not in str(result)

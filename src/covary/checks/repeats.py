@@ -28,10 +28,10 @@ class Repeats(Finding):
     topic = "repeats"
 
     correlation: float = 0  # of two residuals with the same ID
-    p_correlation: float | None = None  # where `p_value` is Durbin and Watson's too
     column: str = ""
     command: tuple[str, ...] = ()  # the analysis as it was typed
     n_sampled: int | None = None  # rows, where streamed ones were too many to compare
+    p_correlation: float | None = None  # where `p_value` is Durbin and Watson's too
 
 
 def check(subject: Subject) -> Finding | None:

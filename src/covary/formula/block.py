@@ -56,7 +56,7 @@ class Block:
         """All working columns by rows. The methods are faster, where they will do."""
         if self.wide is None:
             return self.narrow
-        return self._joined(self.narrow, self.codes == self.wide.levels[:, None])
+        return self._joined(self.narrow, np.asarray(self.codes == self.wide.levels[:, None]))
 
     def weighted(self, values: Floats) -> Floats:
         return values if self.weights is None else values * self.weights

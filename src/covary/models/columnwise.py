@@ -87,4 +87,6 @@ class Columnwise:
 
         size = min(ROWS_AT_ONCE, 8 * ROWS_AT_ONCE // max(len(self.products), 1))
         spans = [slice(start, min(start + size, design.n_rows)) for start in range(0, design.n_rows, size)]
-        return sum_parallel(of_rows, spans)[0] @ design.basis.to_original
+        with np.errstate(all="ignore"):  # A step that overshoots is rejected by its gradient.
+            gradient: Floats = sum_parallel(of_rows, spans)[0] @ design.basis.to_original
+        return gradient

@@ -14,7 +14,7 @@ from covary.formula.build import places_in
 from covary.formula.design import Block, Design
 from covary.formula.outcome import Outcome, OutcomeKind
 from covary.formula.terms import Variable
-from covary.models.fit import Fit, Test, wald_test
+from covary.models.fit import Fit, Inference, Test, wald_test
 from covary.models.model import Effect, Model, Trait
 from covary.models.rowwise import FULL_LEVERAGE, RowwiseFit
 from covary.numeric import linalg
@@ -91,6 +91,20 @@ class LinearFit(RowwiseFit):
     def score_and_information(self, predictor: Floats, outcome: Outcome) -> tuple[Floats, Floats]:
         precision = 1 / (self.sigma**2 or 1)
         return (outcome.values - predictor) * precision, np.full_like(predictor, precision)
+
+    def inference(self, confidence: float) -> Inference:
+        found = super().inference(confidence)
+        if not self.is_exact:
+            return found
+        # Rounding noise over an error of zero must not pass for an association.
+        sizes = np.sqrt(
+            (self.design.basis.to_working.T @ self.gram @ self.design.basis.to_working).diagonal()
+        )
+        is_noise = np.abs(found.estimate) * sizes < 1e-12 * np.abs(found.estimate * sizes).max()
+        estimate, untested = np.where(is_noise, 0, found.estimate), np.full(len(sizes), np.nan)
+        return found._replace(
+            estimate=estimate, low=estimate, high=estimate, statistic=untested, p_value=untested
+        )
 
     def standardised(self) -> Floats:
         if not self.design.formula.intercept or not self.ss_total:

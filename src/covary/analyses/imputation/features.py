@@ -11,7 +11,7 @@ from covary.formula.design import Design
 from covary.formula.encoding import learn
 from covary.formula.outcome import OutcomeKind
 from covary.formula.terms import Term, Variable
-from covary.numeric.arrays import Array, Floats
+from covary.numeric.arrays import Array, Floats, Integers
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,6 @@ class Product:
     row: int
     factors: tuple[int, ...]
     columns: frozenset[str]  # what it is made from
-    only_for: str | None  # the one column that it helps to impute, if not all
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +29,17 @@ class Features:
     rows_of: Mapping[str, list[int]]  # each column's own features; the first is the scale to impute it on
     products: Sequence[Product]
 
-    def predictors_of(self, name: str) -> list[int]:
-        own = [row for other, rows in self.rows_of.items() if other != name for row in rows]
-        return own + [p.row for p in self.products if name not in p.columns and p.only_for in (None, name)]
+    def predictors_without(self, *names: str) -> list[int]:
+        own = [row for name, rows in self.rows_of.items() if name not in names for row in rows]
+        return own + [one.row for one in self.products if one.columns.isdisjoint(names)]
+
+    def copy_donors(self, name: str, donors: Integers, target: Floats, places: Integers | slice) -> None:
+        """Give some rows of a matrix like this one the donors' values of a column."""
+        for row in self.rows_of[name]:
+            target[row][places] = self.matrix[row][donors]
+        for one in self.products:
+            if name in one.columns:
+                target[one.row] = target[list(one.factors)].prod(axis=0)
 
 
 def features_of(
@@ -52,11 +59,9 @@ def features_of(
     outcome = design.outcome
     is_categorical = outcome.kind in (OutcomeKind.NOMINAL, OutcomeKind.ORDINAL)
     response = outcome.values if outcome.trials is None else outcome.values / outcome.trials
-    outcome_rows = added(outcome.column.name, response, len(outcome.levels) * is_categorical)
+    added(outcome.column.name, response, len(outcome.levels) * is_categorical)
     if outcome.time is not None:
-        outcome_rows = outcome_rows + added(
-            outcome.column.name, cumulative_hazard(outcome.time, outcome.values)
-        )
+        added(outcome.column.name, cumulative_hazard(outcome.time, outcome.values))
     variable_rows = {
         variable: added(variable.column, design.values[variable], len(e.source.levels) * e.is_categorical)
         for variable, e in design.encodings.items()
@@ -67,18 +72,9 @@ def features_of(
         added(variable.column, values, len(encoding.source.levels) * encoding.is_categorical)
 
     products: list[Product] = []
-
-    def multiplied(groups: Sequence[list[int]], columns: set[str], only_for: str | None) -> None:
-        for factors in product(*groups):
-            products.append(Product(len(rows) + len(products), factors, frozenset(columns), only_for))
-
     for term in interactions:
-        multiplied([variable_rows[variable] for variable in term.variables], term.columns, None)
-        # If x and z interact in predicting y, then y and z interact in predicting x.
-        for variable in term.variables:
-            rest = Term(tuple(other for other in term.variables if other != variable))
-            groups = [outcome_rows, *(variable_rows[other] for other in rest.variables)]
-            multiplied(groups, {outcome.column.name, *rest.columns}, variable.column)
+        for factors in product(*(variable_rows[variable] for variable in term.variables)):
+            products.append(Product(len(rows) + len(products), factors, frozenset(term.columns)))
     matrix = np.zeros((len(rows) + len(products), design.n_rows))
     matrix[: len(rows)] = rows
     for one in products:
@@ -86,9 +82,9 @@ def features_of(
     return Features(matrix, rows_of, products)
 
 
-def cumulative_hazard(time: Floats, events: Floats) -> Floats:
-    """Nelson and Aalen's estimate at each row's own time."""
-    _, place, leaving = np.unique(time, return_inverse=True, return_counts=True)
-    at_risk = np.cumsum(leaving[::-1])[::-1]
+def cumulative_hazard(time: Floats, events: Floats, risks: Floats | None = None) -> Floats:
+    """At each row's own time: Nelson and Aalen's estimate or, given relative risks, Breslow's."""
+    place = np.unique(time, return_inverse=True)[1]
+    at_risk = np.cumsum(np.bincount(place, risks)[::-1])[::-1]
     hazard: Floats = np.cumsum(np.bincount(place, events) / at_risk)[place]
     return hazard

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from covary.analyses.imputation.chains import Chain, Donors, random_donors, run_chains
-from covary.analyses.imputation.draws import Imputer
+from covary.analyses.imputation.chains import Chain, Donors, chains_for, random_donors
 from covary.analyses.imputation.features import features_of
-from covary.data import Column, Dataset
+from covary.analyses.seeded import map_tracked
+from covary.data import Column, Dataset, Kind
 from covary.errors import CovaryError
 from covary.formula.cases import Cases, complete_cases
 from covary.formula.design import Design
+from covary.formula.outcome import OutcomeKind
 from covary.formula.terms import Formula, Term
 from covary.numeric.arrays import Integers
 
@@ -22,6 +23,7 @@ MOST_STRATA = 30
 class Imputation:
     incomplete: Sequence[Column]  # as observed
     methods: Mapping[str, str]  # the name of each one's model
+    weighed: Sequence[str]  # drawn in proportion to the outcome's likelihood
     auxiliary: Sequence[str]
     interactions: Sequence[Term]
     chains: Sequence[Chain]
@@ -69,20 +71,28 @@ def impute(
     rough = _completed(cases, random_donors(incomplete, np.random.default_rng(start)))
     for column in incomplete:
         rough.require_variation(column.name, "column")
-    features = features_of(design_of(rough), rough, interactions, auxiliary)
-    imputers = [
-        Imputer.of(
-            column, features.matrix, features.rows_of[column.name][0], features.predictors_of(column.name)
-        )
-        for column in incomplete
-    ]
-    chains = run_chains(features, imputers, incomplete, seeds)
+    design = design_of(rough)
+    incomplete = [_as_used(column, design) for column in incomplete]
+    observed = np.flatnonzero(~cases.columns[design.outcome.column.name].missing)
+    plan = chains_for(
+        features_of(design, rough, interactions, auxiliary), design.outcome, incomplete, observed
+    )
+    chains = map_tracked(plan.run, seeds, "Imputing")
     # Centres, knots and the working basis are learned once, so that all estimate the same thing.
     first = _completed(cases, chains[0].donors)
     design = design_of(first)
     designs = [_with_donors(design, cases, chain.donors, design_of) for chain in chains]
-    methods = {imputer.name: imputer.model.name for imputer in imputers}
-    return Imputation(incomplete, methods, auxiliary, interactions, chains, first, designs)
+    methods = {imputer.name: imputer.regressor.model.name for imputer in plan.imputers}
+    return Imputation(incomplete, methods, plan.weighed, auxiliary, interactions, chains, first, designs)
+
+
+def _as_used(column: Column, design: Design) -> Column:
+    """Numbers that the analysis takes as categories are imputed as categories."""
+    encodings = [design.outcome.encoding, *design.encodings.values()]
+    if not any(e.is_categorical and e.variable.column == column.name for e in encodings):
+        return column
+    is_graded = design.outcome.kind is OutcomeKind.ORDINAL and column.name == design.outcome.column.name
+    return replace(column.as_categorical(), kind=Kind.ORDINAL) if is_graded else column.as_categorical()
 
 
 def _sources(cases: Cases, donors: Donors) -> dict[str, Integers]:

@@ -10,8 +10,9 @@ from covary.data.levels import match_level
 from covary.errors import CovaryError, listed
 from covary.formula.build import combined_codes
 from covary.formula.cases import Cases
-from covary.formula.design import Design
+from covary.formula.design import Block, Design
 from covary.formula.encoding import Encoding
+from covary.formula.layout import fill
 from covary.formula.outcome import numbers_of
 from covary.formula.terms import Variable
 from covary.numeric import weighted
@@ -60,6 +61,11 @@ def read_new_rows(design: Design, cases: Cases, dataset: Dataset) -> NewRows:
         encoded.append(values)
     n_variables = len(design.formula.variables)
     offset = np.sum(encoded[n_variables:], axis=0) if design.offset_encodings else None
+    values_by_variable = dict(zip(design.formula.variables, encoded, strict=False))
+    if design.redundant:
+        broken = _broken_relations(design, values_by_variable, dataset.n_rows)
+        for redundant, rows in zip(design.redundant, broken, strict=True):
+            noted("outside", redundant.term.name, rows)
     time = strata = None
     if design.outcome.time is not None:
         time = _times(design, cases, dataset)
@@ -68,7 +74,27 @@ def read_new_rows(design: Design, cases: Cases, dataset: Dataset) -> NewRows:
     if strata_names:
         strata = _strata(design, cases, dataset)
         noted("unseen", " and ".join(strata_names), strata < 0)
-    return NewRows(dict(zip(design.formula.variables, encoded, strict=False)), offset, time, strata, problems)
+    return NewRows(values_by_variable, offset, time, strata, problems)
+
+
+def _broken_relations(design: Design, values: Mapping[Variable, Array], n_rows: int) -> Mask:
+    """For each redundant column, the new rows in which the others do not determine it as they did."""
+
+    def redundant(values: Mapping[Variable, Array], rows: slice, n_rows: int) -> Floats:
+        matrix = np.empty((len(design.redundant), n_rows))
+        fill(matrix, design.redundant, values, rows, [0] * len(matrix))
+        return matrix
+
+    def of_block(block: Block) -> tuple[Floats, Floats, Floats]:
+        own = redundant(design.values, block.rows, block.n_rows)
+        return block.gram(), block.cross(own), block.weighted(own * own).sum(axis=1)
+
+    gram, cross, squares = design.sum(of_block)
+    slopes = np.linalg.solve(gram, cross)
+    usual = np.sqrt(np.maximum(squares - (slopes * cross).sum(axis=0), 1e-12 * squares) / design.n)
+    gaps = redundant(values, slice(None), n_rows) - slopes.T @ design.encoded(values, slice(None), n_rows)
+    broken: Mask = np.abs(gaps) > 10 * usual[:, None]
+    return broken
 
 
 def _times(design: Design, cases: Cases, dataset: Dataset) -> Floats:

@@ -41,9 +41,10 @@ def performance(fit: Fit, rows: Design) -> dict[str, float]:
         chances[outcome.values, np.arange(rows.n_rows)] -= 1
         measures = {"brier": weighted.mean(np.square(chances).sum(axis=0), weights)}
     else:
+        response = outcome.values if rows.offset is None or fit.is_ratio else outcome.values - rows.offset
         errors, deviations = (
             outcome.values - fit.mean(predictor),
-            outcome.values - weighted.mean(outcome.values, weights),
+            response - weighted.mean(response, weights),
         )
         total = weighted.total(deviations**2, weights)
         measures = {"r_squared": 1 - weighted.total(errors**2, weights) / total if total else np.nan}

@@ -86,6 +86,10 @@ def select(full: Fit, rule: Rule) -> Selection:
     candidates, model = full.design.formula.terms, full.model
     if not full.design.formula.intercept:
         raise CovaryError("--select needs a model with an intercept. Leave out the - 1.")
+    if isinstance(full, LinearFit) and full.is_exact:
+        raise CovaryError(
+            "The predictors reproduce the outcome exactly, so --select has nothing to test. Leave it out."
+        )
     if rule.criterion == "adj-r2" and not isinstance(full, LinearFit):
         raise CovaryError(
             f"--criterion adj-r2 applies to linear regression, not to {model.title}. Use p or aic."

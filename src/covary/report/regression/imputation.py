@@ -41,12 +41,20 @@ def imputation_method(regression: Regression, imputation: "Imputation") -> str:
     used = [outcome, "all other variables of the analysis"]
     used += ["its interactions"] * bool(imputation.interactions)
     used += [f"the auxiliary {imputation.cases.columns[name].title}" for name in imputation.auxiliary]
+    weighed = all_listed(
+        column.title for column in imputation.incomplete if column.name in imputation.weighed
+    )
+    compatible = (
+        f"For {weighed}, draws were weighted by the outcome's likelihood, to agree with the model's form. "
+        if weighed
+        else ""
+    )
     rounds = len(next(iter(imputation.chains[0].trace.values())))
     return (
         f"Missing values were imputed {len(imputation.chains)} times by chained equations with "
         f"{counted(rounds, 'round')} ({methods}). The imputation models included {all_listed(used)}. "
-        "Estimates were pooled by Rubin's rules with Barnard-Rubin degrees of freedom. This assumes that "
-        "values were missing at random, given those variables."
+        f"{compatible}Estimates were pooled by Rubin's rules with Barnard-Rubin degrees of freedom. This "
+        "assumes that values were missing at random, given those variables."
     )
 
 
@@ -105,7 +113,7 @@ def imputation_blocks(regression: Regression) -> Iterator[Block]:
         "with no trend",
         lambda: [_trace(imputation, column) for column in columns],
     )
-    if len(columns) > 1:
+    if len(columns) > 1 or imputation.weighed:
         yield traces
     yield Figure(
         "imputed",

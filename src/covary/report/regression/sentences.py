@@ -34,6 +34,7 @@ def readable(regression: Regression) -> list[Coefficient]:
         key
         for key in regression.estimates
         if stands_alone(design, key.column.term)
+        and not math.isnan(regression.estimates[key].p_value)
         and (key.column.parts[0].code is None or key.column.parts[0].contrast)
     ]
 

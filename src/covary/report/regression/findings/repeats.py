@@ -14,6 +14,7 @@ _REPLACED |= {"--impute", "--auxiliary"}
 
 
 def word(finding: Repeats, fit: Fit) -> tuple[str, str]:
+    p_value = finding.p_value if finding.p_correlation is None else finding.p_correlation
     number = "In a sample, " * bool(finding.n_sampled) + (
         f"{counted(finding.n_sampled or fit.design.n_rows, 'row')} share "
         f"{counted(finding.count or 0, 'value')} of {finding.column}, and the residuals within one "
