@@ -68,6 +68,15 @@ def test_extraction_escapes_a_local_optimum():
     assert result.fit["chi_square"] == pytest.approx((199 - 27 / 6 - 2 / 3) * min(misfits))
 
 
+def test_results_leave_no_list_unfinished():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(200, 1)) + rng.normal(size=(200, 20))
+    values[np.arange(20), np.arange(20)] = values[20:25, 19] = np.nan
+    results = " ".join(covary.pca(pl.DataFrame(values, [f"q{n}" for n in range(20)])).document.results)
+    assert "(most often q19 in 6, q0 in 1 and q1 in 1)" in results
+    assert "PC1 was marked by 20 variables" in results
+
+
 def test_components_are_those_of_the_singular_value_decomposition():
     values = DATA.to_numpy()
     left, singular, _ = np.linalg.svd(

@@ -10,6 +10,8 @@ from covary.errors import counted, listed
 from covary.formula.cases import Cases
 from covary.report.reading import reading_notes, where_sentence
 
+MOST_NAMED = 6
+
 
 def joined(*sentences: str) -> str:
     return " ".join(filter(None, sentences))
@@ -18,7 +20,10 @@ def joined(*sentences: str) -> str:
 def rows_sentence(cases: Cases) -> str:
     if not cases.n_dropped:
         return f"The analysis included {counted(cases.n_rows, 'row')}."
-    reasons = listed((f"{cases.columns[name].title} in {n:,}" for name, n in cases.missing.items()), most=6)
+    counts, opening = list(cases.missing.items()), ""
+    if len(counts) > MOST_NAMED:
+        counts, opening = sorted(counts, key=lambda each: -each[1])[:3], "most often "
+    reasons = opening + listed(f"{cases.columns[name].title} in {n:,}" for name, n in counts)
     return (
         f"The analysis included {cases.n_rows:,} of {counted(cases.dataset.n_rows, 'row')}; "
         f"{Percent(cases.n_dropped / cases.dataset.n_rows)} lacked a value ({reasons})."
@@ -33,7 +38,8 @@ def rows_method(cases: Cases) -> str:
 def scored_sentence(columns: Iterable[Column]) -> str:
     """Of columns with levels that count as numbers."""
     titles = [column.title for column in columns if column.has_levels]
-    return f"The levels of {listed(titles, most=6)} were taken as numeric scores." if titles else ""
+    which = listed(titles) if len(titles) <= MOST_NAMED else counted(len(titles), "variable")
+    return f"The levels of {which} were taken as numeric scores." if titles else ""
 
 
 def rows_blocks(cases: Cases) -> list[Block]:

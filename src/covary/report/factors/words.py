@@ -15,6 +15,7 @@ from covary.report.cases import joined, rows_method, scored_sentence
 
 ONE_CONSTRUCT = 0.88  # about 90%
 POOR_KMO = 0.5
+MOST_NAMED = 12
 FEWEST_ROWS, ROWS_PER_ITEM = 100, 5
 
 _EXTRACTIONS = {"ml": "maximum likelihood", "principal-axis": "iterated principal axes"}
@@ -34,14 +35,14 @@ def headings(structure: Structure) -> list[str]:
     return [f"{'Factor ' if structure.method else 'PC'}{number + 1}" for number in range(structure.count)]
 
 
-def titles(columns: Iterable[Column], most: int = 12) -> str:
+def titles(columns: Iterable[Column], most: int = MOST_NAMED) -> str:
     return listed((column.title for column in columns), most=most)
 
 
 def findings(structure: Structure) -> str:
     size, spectrum = len(structure.loadings), structure.spectrum
-    shares = listed((Percent(part / size) for part in structure.variances), most=12)
-    each = f" ({shares})" * (1 < structure.count <= 12)
+    shares = listed((Percent(part / size) for part in structure.variances), most=MOST_NAMED)
+    each = f" ({shares})" * (1 < structure.count <= MOST_NAMED)
     above = spectrum.n_above_chance
     kept = counted(structure.count, noun(structure)).removeprefix("1 ")
     return joined(
@@ -61,7 +62,9 @@ def groupings(structure: Structure) -> list[str]:
     for heading, scale in zip(headings(structure), structure.scales, strict=True):
         if scale.members:
             alpha = f" (Cronbach's alpha {Number(scale.alpha, 2)})" * (len(scale.members) > 1)
-            lines.append(f"{heading} was marked by {titles(scale.members)}{alpha}.")
+            size = len(scale.members)
+            members = titles(scale.members) if size <= MOST_NAMED else counted(size, "variable")
+            lines.append(f"{heading} was marked by {members}{alpha}.")
     return lines
 
 
