@@ -243,7 +243,7 @@ def test_options_apply_to_a_loaded_dataset():
     dataset = load(load(FRAME, where="dose >= 10"), reference={"dose": 20}, label="dose=Daily dose")
     dose = dataset.column("dose")
     assert (dose.title, dose.levels, reference_level(dose)) == ("Daily dose", ("10", "20"), 1)
-    ready = Dataset.from_columns([Column("y", Kind.NUMERIC, np.array([1.0, 9]))])
+    ready = Dataset({}, range(1, 3)).with_columns([Column("y", Kind.NUMERIC, np.array([1.0, 9]))])
     assert values(load(ready, missing=9).column("y")) == [1, None]
 
 

@@ -1,7 +1,7 @@
 """A table whose columns are typed when they are first used."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -72,11 +72,6 @@ class Dataset:
     where_columns: tuple[str, ...] = ()
     n_excluded: int = 0  # rows that --where left out
     n_undecided: int = 0  # those of them that lack a value that the condition needs
-
-    @classmethod
-    def from_columns(cls, columns: Sequence[Column], row_numbers: Integers | None = None) -> Self:
-        numbering = range(1, len(columns[0].values) + 1) if row_numbers is None else row_numbers
-        return cls({}, numbering).with_columns(columns)
 
     @property
     def names(self) -> tuple[str, ...]:
