@@ -25,6 +25,11 @@ CASES = {
     "collinear": ("sbp ~ age + pow(age, 2) + pow(age, 3) + per(age, 10)", {}),
     "selection": (f"stroke ~ {TERMS} + years", {"select": "backward"}),
 }
+CHOSEN = {
+    "linear": "model",
+    "unequal variance": "hc3",
+    **{name: name for name in ("poisson", "negbin", "quasi-binomial")},
+}
 
 
 @pytest.fixture(scope="module")
@@ -49,15 +54,9 @@ def test_a_regression_is_the_same(case, table, path, lower_limits):
     lower_limits()
     streamed = covary.regress(path, formula, predict=table.head(3), **options)
     assert_same_regression(streamed, covary.regress(table, formula, predict=table.head(3), **options))
+    assert CHOSEN.get(case) in (None, streamed.fit.get("se", streamed.model))
     draw(streamed)
     assert "A seeded sample of" in " ".join(repr(streamed).split())
-
-
-def test_the_choices_of_model_and_errors_are_both_exercised(path, lower_limits):
-    lower_limits()
-    results = [covary.regress(path, formula, **options) for formula, options in list(CASES.values())[:5]]
-    assert [result.fit["se"] for result in results[:2]] == ["model", "hc3"]
-    assert [result.model for result in results[3:]] == ["poisson", "negbin"]
 
 
 @pytest.mark.parametrize("form", ["csv", "folder"])
@@ -141,7 +140,17 @@ def test_refusals_are_the_same(formula, options, table, path, lower_limits):
 )
 def test_pearson_is_the_same(columns, method, table, tmp_path, lower_limits):
     typo = pl.when(pl.int_range(pl.len()) == 2_500).then(13_000).otherwise("sbp")
-    table = table.with_columns(typo=typo, constant=1.5, empty=pl.lit(None, pl.Float64))
+    table = table.select(
+        "age",
+        "bmi",
+        "stroke",
+        "sbp",
+        "site",
+        "falls",
+        typo=typo,
+        constant=pl.lit(1.5),
+        empty=pl.lit(None, pl.Float64),
+    )
     table.write_parquet(tmp_path / "cohort.parquet")
     lower_limits()
     streamed = covary.correlate(tmp_path / "cohort.parquet", columns, method=method)

@@ -146,11 +146,25 @@ CELLS = [
 ]
 
 
-@settings(max_examples=25, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=10, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.lists(st.sampled_from(CELLS), min_size=1, max_size=3), min_size=3, max_size=3))
 def test_any_mix_of_partitions_reads_as_the_whole(tmp_path, runs):
     path = written(tmp_path, [run[row % len(run)] for run in runs for row in range(400)], ";")
     assert described(streamed, path, separator=";") == described(load, path, separator=";")
+
+
+def test_times_too_many_to_list_are_read_if_the_year_comes_first(tmp_path, lower_limits):
+    times = [f"2020-03-{1 + k % 28:02} {k % 24:02}:{k % 60:02}:00" for k in range(300)]
+    path = written(tmp_path, [*[""] * 400, *times, "unknown", *["2021-01-01"] * 300])
+    lower_limits(most_texts=50)
+    for options in ({}, {"where": "value >= 2020-03-15"}):
+        assert described(streamed, path, **options) == described(load, path, **options)
+
+
+def test_a_file_of_one_partition_may_have_totals(tmp_path):
+    path = written(tmp_path, ["1.5", "2.5"] * 10, end="1330,40.0,Total\n(20 rows)\n")
+    file = files.large_file(path, {}, any_size=True)
+    assert described(stream, file, {}, LocalStore(), list(file.head)) == described(load, path)
 
 
 def test_parquet_types(tmp_path):

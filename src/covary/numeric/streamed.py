@@ -30,7 +30,7 @@ class NeedsAllRowsError(StreamError):
     def __init__(self, *_: object) -> None:
         super().__init__(
             "This needs all the rows in memory at once, but they are read in partitions, because of their "
-            "number or of --scheduler. Ask for it on a smaller file, without --scheduler."
+            "number or of --scheduler. Use a smaller file or, in Python, pass the data as a table."
         )
 
 
@@ -219,15 +219,15 @@ class Streamed(NDArrayOperatorsMixin):
         def taken(visit: Visit) -> Array:
             if visit.partition is None:
                 return self.example
-            return self.at(visit).take(places.at(visit) - self.rows.starts[visit.place], axis=-1)
+            own: Integers = places.at(visit) - self.rows.starts[visit.place]
+            return self.at(visit).take(own, axis=-1)
 
         return places.rows.computed(taken)
 
-    def _gathered(self, places: Integers) -> Array:
+    def _gathered(self, places: Integers) -> Any:
         wanted = np.unique(places)
         owners = np.unique(np.searchsorted(self.rows.starts, wanted, side="right") - 1)
-        found: Array = self.picked(lambda: wanted, owners.tolist()).take(wanted.searchsorted(places), axis=-1)
-        return found
+        return self.picked(lambda: wanted, owners.tolist()).take(wanted.searchsorted(places), axis=-1)
 
     def picked(self, places: Callable[[], Integers], owners: Sequence[int] | None = None) -> Array:
         """The rows at some rising places, which a worker can compute for itself."""

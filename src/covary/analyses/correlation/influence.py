@@ -53,7 +53,7 @@ def _suspects(study: Study, method: Method, alpha: float) -> Integers:
         study.cluster and len(study.cluster.levels) < _MANY_ROWS
     ):
         return np.arange(len(first))
-    columns = map_parallel(partial(_standardised, study, method), study.values)
+    columns = study.map(partial(_standardised, study, method), study.values)
     present = np.array([np.count_nonzero(~np.isnan(column)) for column in columns])
     dominated = np.array([np.fmax.reduce(np.abs(column)) > 0.2 for column in columns])
     few = present[first] + present[second] - study.dataset.n_rows < _MANY_ROWS
@@ -73,7 +73,11 @@ def _suspects(study: Study, method: Method, alpha: float) -> Integers:
 def _standardised(study: Study, method: Method, values: Floats) -> Floats:
     present = ~np.isnan(values)
     if study.is_streamed:
-        return unit_vectors(values[present]) if present.any() else np.full(1, np.nan)
+        return (
+            unit_vectors(values if present.all() else values[present])
+            if present.any()
+            else np.full(1, np.nan)
+        )
     column = Sample(values[None], study.covariates, np.arange(len(values))).where(present)
     result = np.full(len(values), np.nan)
     result[present] = adjusted_values(column, method)[0][0]

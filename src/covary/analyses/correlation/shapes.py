@@ -8,7 +8,6 @@ import numpy as np
 
 from covary.analyses.correlation.study import Study
 from covary.data import Column, Kind
-from covary.execute.pool import map_parallel
 from covary.numeric.arrays import Floats, Integers
 from covary.numeric.correlation import unit_vectors
 from covary.numeric.normality import shapiro_wilk
@@ -34,7 +33,7 @@ def find_shapes(study: Study) -> list[Shape]:
     """A departure from normality must be both large and beyond chance, so that no sample size favours it."""
     rows = independent_rows(study) if study.cluster else None
     alpha = FALSE_ALARMS / len(study.columns)
-    found = map_parallel(
+    found = study.map(
         lambda index: _shape(study.columns[index], study.values[index], rows, alpha),
         range(len(study.columns)),
     )

@@ -30,16 +30,17 @@ def agreed_form(facts: Sequence[Facts], choices: Choices) -> Form:
     form = max(part.form for part in facts)
     texts = {text for part in facts if part.form is form for text in part.texts}
     if form is not Form.NUMBERS:
-        return Form.HASHES if len(texts) > partition.MOST_TEXTS else form
+        return max(form, Form.MOMENTS) if len(texts) > partition.MOST_TEXTS else form
     has_both_marks = len({mark for part in facts for mark in part.marks}) > 1
     return Form.CODES if has_both_marks or len(texts) > MOST_MARKERS or are_names(facts, choices) else form
 
 
 def of_numbers(name: str, head: RawColumn, values: Any, facts: Sequence[Facts]) -> Inspected:
     stored = plain_column(name, head.series.clear())
+    kind = Kind.DATE if facts[0].form is Form.MOMENTS else Kind.NUMERIC
     if stored is None:
         markers = [text for part in facts for text in part.texts]
-        return Inspected(Column(name, Kind.NUMERIC, values).noting(*missing_facts(markers)))
+        return Inspected(Column(name, kind, values).noting(*missing_facts(markers)))
     return replace(stored, column=replace(stored.column, values=values))
 
 
@@ -76,7 +77,7 @@ def too_many_texts(name: str, kind: Kind) -> str:
         )
     if kind is Kind.DATE:
         return (
-            f"{opening} dates and times, which is too many to read as text in partitions. Export them "
-            "without the time of day, or use Parquet."
+            f"{opening} dates and times, which is too many to read in partitions unless the year comes "
+            "first. Write them as 2024-01-31 14:30, or use Parquet."
         )
     return f"{opening} texts, as an ID has, which is too many to analyse. Leave it out."

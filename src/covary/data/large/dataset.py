@@ -56,7 +56,12 @@ def stream(file: LargeFile, options: ReadOptions, store: Store, needed: Collecti
         # In memory, a column is typed again without the rows that --where leaves out.
         if found.problem and found.column.kind is not Kind.ID and (condition or name in reader.unlisted):
             raise WholeOnlyError(found.problem)
-    return load(whole, where=options.get("where"))
+    try:
+        return load(whole, where=options.get("where"))
+    except CovaryError as refusal:
+        if reader.unlisted.intersection(tested):
+            raise WholeOnlyError(str(refusal)) from None
+        raise
 
 
 @dataclass(eq=False)
@@ -138,7 +143,7 @@ class _Reader:
             if not (is_names or is_id_name(name)):
                 kind, problem = self._diagnosis(name, choices, first)
             return Inspected(Column(name, kind, values), problem or agreement.too_many_texts(name, kind))
-        if form is Form.NUMBERS:
+        if form is not Form.CODES:
             read = agreement.of_numbers(name, head, values, facts)
         else:
             read = agreement.of_codes(name, head, values, facts, choices, self.numbers, is_names)

@@ -8,14 +8,15 @@ from enum import IntEnum
 import numpy as np
 import polars as pl
 
-from covary.data.cells import MISSING, MISSING_AMOUNT
+from covary.data.cells import MISSING, MISSING_AMOUNT, folded, tidy
 from covary.data.choices import Choices
 from covary.data.column import Kind, code_type
 from covary.data.kinds import inspect_raw, plain_column
 from covary.data.large.pieces import Extent, Piece
 from covary.data.numbers import plain_numbers
 from covary.data.raw import RawColumn
-from covary.data.texts import are_codes
+from covary.data.texts import are_codes, read_spellings
+from covary.data.words import spellings_of
 from covary.numeric.arrays import Array
 from covary.numeric.streamed import Arrays, Partition
 
@@ -28,7 +29,8 @@ class Form(IntEnum):
 
     NUMBERS = 0
     CODES = 1  # of the partition's own texts
-    HASHES = 2  # of texts too many to list, which still show which rows share one
+    MOMENTS = 2  # too many dates and times to list, all with the year first
+    HASHES = 3  # of texts too many to list, which still show which rows share one
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def read_partition(
     for name, order in orders.items():
         raw = table.columns[name]()
         found = _as_numbers(raw, order) if order.least is Form.NUMBERS else None
-        arrays[name], facts[name] = found or _as_texts(raw.series.alias("").cast(pl.String), order.least)
+        arrays[name], facts[name] = found or _as_texts(raw, order)
     return arrays, (table.extent, facts)
 
 
@@ -89,14 +91,32 @@ def _as_numbers(raw: RawColumn, order: Order) -> tuple[Array, Facts] | None:
     return values, Facts(Form.NUMBERS, markers, marks, has_fractions, are_codes(series, order.glance, values))
 
 
-def _as_texts(series: pl.Series, least: Form) -> tuple[Array, Facts]:
-    texts = series.drop_nulls().unique(maintain_order=True) if least < Form.HASHES else None
+def _as_texts(raw: RawColumn, order: Order) -> tuple[Array, Facts]:
+    series, is_declared = raw.series.alias("").cast(pl.String), is_words(raw, order.choices)
+    texts = series.drop_nulls().unique(maintain_order=True) if order.least <= Form.CODES else None
     if texts is not None and len(texts) <= MOST_TEXTS:
         codes = series.cast(pl.Enum(texts)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
         return codes.astype(code_type(len(texts))), Facts(Form.CODES, texts.to_list())
+    if order.least <= Form.MOMENTS and not is_declared and (moments := _as_moments(series, order.choices)):
+        return moments
     keys = series.str.strip_chars().str.to_lowercase()
     hashes = (keys.hash(0).to_numpy() >> 11).astype(float)
     return np.where(keys.is_in(list(MISSING)).fill_null(True).to_numpy(), np.nan, hashes), Facts(Form.HASHES)
+
+
+def _as_moments(series: pl.Series, choices: Choices) -> tuple[Array, Facts] | None:
+    """With the year first, no other row has a say in how one is read."""
+    others = series.filter(~series.str.contains(r"^\d{4}-\d\d-\d\d")).unique()
+    missing = choices.missing_texts(MISSING_AMOUNT)
+    if not all(folded(tidy(text)) in missing for text in others):
+        return None
+    spellings = spellings_of(series)
+    read = read_spellings("", spellings, False, None, choices, range(len(series)))
+    markers = [text for text, key in zip(spellings.texts, spellings.keys, strict=True) if key in missing]
+    if len(markers) == len(spellings.texts):
+        return np.full(len(series), np.nan), Facts(Form.MOMENTS, markers)
+    is_read = read.column.kind is Kind.DATE and not read.problem
+    return (read.column.values, Facts(Form.MOMENTS, markers)) if is_read else None
 
 
 def diagnosis(

@@ -99,7 +99,7 @@ class TextPiece:
             raise WholeOnlyError(
                 f"A column of {name} has no name, and has values only far down ({late[0]}). Give it a name."
             )
-        if is_last and len(rows := body.row_numbers - self.n_before - 1):
+        if is_last and self.start and len(rows := body.row_numbers - self.n_before - 1):
             cells, above = cells_at(grid, rows[-1:])[int(rows[-1])], grid[rows[:-1]]
             after_gap = len(rows) > 1 and rows[-1] - rows[-2] > 1
             if may_be_totals(cells, above, form.layout.header.figure_columns, after_gap):
@@ -140,7 +140,11 @@ class LargeText:
         grid, n_fields = as_grid(decoded(content, name, encoding), separator, name)
         rows = filled_rows(grid)
         layout = find_layout(grid, rows, options.get("header_row"), name, n_fields)
-        self.head = body_of(grid, rows, layout, name, n_fields, is_last=False).columns if layout else {}
+        self.head = (
+            body_of(grid, rows, layout, name, n_fields, is_last=file.size <= HEAD_BYTES).columns
+            if layout
+            else {}
+        )
         if not layout or not self.head:
             raise CovaryError(f"{name} has no rows of data. Check that it was saved or exported in full.")
         self.n_rows = round(len(rows) * file.size / len(content))
