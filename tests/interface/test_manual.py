@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
+import covary
 from covary.api.commands.demo import STUDY
+from covary.api.result import Result
 from covary.cli import main
 
 ROOT = Path(__file__).parents[2]
@@ -38,6 +40,17 @@ def test_commands(page, folder, capsys):
         words = [str(ROOT / word) if word.startswith("examples/") else word for word in words]
         assert main(words) == 0, capsys.readouterr().err
         assert capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
+)
+def test_python(page, folder):
+    shutil.copy(STUDY, folder / "study.csv")
+    names = {"covary": covary}
+    for block in blocks(page, "python"):
+        exec(block, names)
+    assert all(value.to_dict() for value in names.values() if isinstance(value, Result))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

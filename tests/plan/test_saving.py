@@ -15,6 +15,7 @@ from studies import study
     [
         "describe study.csv age site --by arm --label 'age=Âge \"réel\" \\'",
         "correlate study.csv age dose --adjust-for score --method spearman",
+        "correlate study.csv grade copies --where 'patient < 4' --method spearman",
         "regress study.csv 'ill ~ age + site' --reference site=west --where 'age > 45' --validate 20",
         "regress study.csv 'score ~ age' --predict new.csv --missing 777 --dag dag.txt --exposure age",
         "mediate study.csv --exposure arm --mediator dose --outcome score --resamples 200 --seed 9",

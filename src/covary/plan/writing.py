@@ -11,6 +11,7 @@ import numpy as np
 import tomli_w
 
 from covary.api.calls import given_options
+from covary.api.options import command_named, options_of
 from covary.api.result import Call, Result
 from covary.errors import CovaryError
 from covary.plan.execute import names_file, read_plan_text
@@ -92,7 +93,7 @@ def plan_text(
         elif option.name in INPUT_FILES:  # and not those that write
             is_text = isinstance(value, str) and not names_file(option.name, value)
             analysis[option.name] = value if is_text else spelt(_file(value))
-    if seed is not None:
+    if seed is not None and any(option.name == "seed" for option in options_of(command_named(call.command))):
         analysis["seed"] = int(seed)
     top = tomli_w.dumps({"format": FORMAT} | ({"data": data} if data else {}))
     # By itself, the library would put a short entry on one line, after which no other could be added.

@@ -15,7 +15,6 @@ from covary.plan.writing import plan_text
 from covary.render import figures_of
 from covary.render.html import to_article
 from covary.report.regression.setting import WHY
-from covary.web.catalogue import options_by_command
 from covary.web.forms import Form
 
 
@@ -29,9 +28,8 @@ class Report:
 def form_report(form: Form) -> Report:
     result, call = command_named(form.command)(**form.arguments()), form.call
     sha256 = result.source.sha256 if result.source else None
-    seed = result.seed if "seed" in options_by_command()[form.command] else None
     shown = shown_of(result, shlex.join(command_words(call)), python_call(call))
-    return Report(result, shown, lambda: plan_text(call, sha256, seed))
+    return Report(result, shown, lambda: plan_text(call, sha256, result.seed))
 
 
 def shown_of(result: Result, command: str, python: str) -> dict[str, Any]:
