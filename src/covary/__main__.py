@@ -1,5 +1,5 @@
 import sys
 
-from covary.cli import main
+from covary.cli import console
 
-sys.exit(main())
+sys.exit(console())

@@ -1,5 +1,6 @@
 """The `covary` command."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -8,6 +9,14 @@ from covary.errors import CovaryError
 
 REFUSED = 2
 INTERRUPTED = 130
+
+
+def console() -> int:
+    """The program's entry. A small analysis is mostly imports, whose objects the collector need not search."""
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
