@@ -26,7 +26,7 @@ class RegressionResult(Result):
 
     sections = (
         *("model", "formula", "n", "n_dropped", "n_clusters", "event"),
-        *("coefficients", "crude", "terms", "fit", "checks", "risks", "random", "contrasts"),
+        *("coefficients", "crude", "terms", "fit", "checks", "risks", "survival", "random", "contrasts"),
         *("subgroups", "selection", "validation", "imputation", "predictions"),
     )
 
@@ -99,6 +99,11 @@ class RegressionResult(Result):
     def risks(self) -> pl.DataFrame:
         """Standardised risks for each level of a categorical or two-valued predictor."""
         return tables.risks_table(self.analysis)
+
+    @cached_property
+    def survival(self) -> pl.DataFrame:
+        """Kaplan-Meier medians, overall and by level, with the log-rank test."""
+        return tables.survival_table(self.analysis)
 
     @cached_property
     def contrasts(self) -> pl.DataFrame:

@@ -220,10 +220,6 @@ class Fit:
         """The outcome's expected value, from the linear predictor."""
         return np.exp(predictor) if self.is_ratio else predictor
 
-    def mean_slope(self, predictor: Floats) -> Floats:
-        """The derivative of `mean`."""
-        return np.exp(predictor) if self.is_ratio else np.ones_like(predictor)
-
     def statistics(self, confidence: float) -> dict[str, Any]:
         """The `fit` section of the JSON."""
         values: dict[str, Any] = {"log_likelihood": self.log_likelihood, "aic": self.aic}

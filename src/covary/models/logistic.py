@@ -79,9 +79,6 @@ class LogisticFit(GlmFit):
         risk: Floats = special.expit(predictor)
         return risk
 
-    def mean_slope(self, predictor: Floats) -> Floats:
-        return self.mean(predictor) * self.mean(-predictor)
-
     @cached_property
     def risk_table(self) -> RiskTable:
         return risk_table(self.design, self.fitted)

@@ -47,9 +47,6 @@ class GeneralisedMixedFit(MixedFit):
     def mean(self, predictor: Floats) -> Floats:
         return np.asarray(special.expit(predictor)) if self.is_binary else np.exp(predictor)
 
-    def mean_slope(self, predictor: Floats) -> Floats:
-        return self.mean(predictor) * (self.mean(-predictor) if self.is_binary else 1)
-
     @property
     def residual_variance(self) -> float:
         """The logistic distribution's, or for counts Nakagawa's log-normal approximation."""
