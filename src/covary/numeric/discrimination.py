@@ -10,7 +10,7 @@ from scipy import special
 from covary.numeric import weighted
 from covary.numeric.arrays import Floats
 from covary.numeric.distributions import critical_value
-from covary.numeric.rows import is_streamed
+from covary.numeric.rows import is_streamed, kept
 from covary.numeric.streamed import by_partition
 
 BANDS = 16_384
@@ -41,6 +41,7 @@ class RiskTable:
     @classmethod
     def _banded(cls, risks: Floats, events: Floats, totals: Floats | None) -> Self:
         """Streamed rows cannot be sorted, so those of nearly equal log odds share an entry."""
+        (risks,) = kept(risks)
         logits = special.logit(np.clip(risks, 1e-12, 1 - 1e-12))
         low, width = logits.min(), np.ptp(logits) / BANDS or 1
 

@@ -12,7 +12,7 @@ from covary.analyses.correlation.study import Method, Sample, Study
 from covary.execute.pool import BLOCK_CELLS, map_parallel
 from covary.execute.progress import tracked
 from covary.numeric.arrays import Floats, Integers, Mask
-from covary.numeric.correlation import from_sums, of_centred, unit_vectors
+from covary.numeric.correlation import from_sums, of_centred
 from covary.numeric.rows import places_of
 
 CHANGE = 0.15
@@ -53,9 +53,12 @@ def _suspects(study: Study, method: Method, alpha: float) -> Integers:
         study.cluster and len(study.cluster.levels) < _MANY_ROWS
     ):
         return np.arange(len(first))
-    columns = study.map(partial(_standardised, study, method), study.values)
-    present = np.array([np.count_nonzero(~np.isnan(column)) for column in columns])
-    dominated = np.array([np.fmax.reduce(np.abs(column)) > 0.2 for column in columns])
+    columns = (
+        study.values
+        if study.is_streamed
+        else map_parallel(partial(_standardised, study, method), study.values)
+    )
+    present, dominated = map(np.array, zip(*map(_count_and_dominance, columns), strict=True))
     few = present[first] + present[second] - study.dataset.n_rows < _MANY_ROWS
     pairs = np.flatnonzero(few | dominated[first] | dominated[second])
     if study.is_streamed:  # The closer look below only saves time, and needs whole columns.
@@ -70,14 +73,18 @@ def _suspects(study: Study, method: Method, alpha: float) -> Integers:
     return np.concatenate([pairs[:0], *map_parallel(have_far_point, batches)])
 
 
+def _count_and_dominance(column: Floats) -> tuple[int, bool]:
+    """The number of values, and whether one of them makes up much of their spread."""
+    missing = np.isnan(column)
+    values = column[~missing] if missing.any() else column
+    if not len(values):
+        return 0, False
+    departures = values - (mean := values.mean())
+    return len(values), max(values.max() - mean, mean - values.min()) > 0.2 * (departures @ departures) ** 0.5
+
+
 def _standardised(study: Study, method: Method, values: Floats) -> Floats:
     present = ~np.isnan(values)
-    if study.is_streamed:
-        return (
-            unit_vectors(values if present.all() else values[present])
-            if present.any()
-            else np.full(1, np.nan)
-        )
     column = Sample(values[None], study.covariates, np.arange(len(values))).where(present)
     result = np.full(len(values), np.nan)
     result[present] = adjusted_values(column, method)[0][0]

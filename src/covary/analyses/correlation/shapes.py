@@ -1,5 +1,6 @@
 """Columns whose distribution does not suit Pearson's coefficient."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
 from typing import Literal
@@ -8,6 +9,7 @@ import numpy as np
 
 from covary.analyses.correlation.study import Study
 from covary.data import Column, Kind
+from covary.execute.pool import map_parallel
 from covary.numeric.arrays import Floats, Integers
 from covary.numeric.correlation import unit_vectors
 from covary.numeric.normality import shapiro_wilk
@@ -33,7 +35,8 @@ def find_shapes(study: Study) -> list[Shape]:
     """A departure from normality must be both large and beyond chance, so that no sample size favours it."""
     rows = independent_rows(study) if study.cluster else None
     alpha = FALSE_ALARMS / len(study.columns)
-    found = study.map(
+    # Passes over streamed rows use every core already, and show their progress only from this thread.
+    found: Iterable[Shape | None] = (map if study.is_streamed else map_parallel)(
         lambda index: _shape(study.columns[index], study.values[index], rows, alpha),
         range(len(study.columns)),
     )

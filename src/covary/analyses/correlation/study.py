@@ -1,6 +1,6 @@
 """The columns and rows that a correlation analysis uses."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, Self
@@ -11,7 +11,6 @@ from covary.analyses.repeats import repeated_id
 from covary.data import Column, Dataset, Kind
 from covary.data.levels import reference_level
 from covary.errors import CovaryError, counted, listed
-from covary.execute.pool import Item, Output, map_parallel
 from covary.numeric.arrays import Floats, Integers, Mask
 from covary.numeric.rows import is_streamed, looked_up, places_of
 from covary.numeric.streamed import by_row
@@ -60,10 +59,6 @@ class Study:
     def ignored_cluster(self) -> Column | None:
         """An identifier that repeats, although rows are taken as independent."""
         return None if self.cluster else repeated_id(self.dataset)
-
-    def map(self, function: Callable[[Item], Output], items: Sequence[Item]) -> list[Output]:
-        """Side by side, unless each item takes passes of its own, which show their progress."""
-        return list(map(function, items)) if self.is_streamed else map_parallel(function, items)
 
     def sample(self, pair: int) -> Sample:
         x, y = (self.values[side[pair]] for side in self.pairs)
