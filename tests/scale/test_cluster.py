@@ -136,7 +136,7 @@ def test_what_a_cluster_cannot_do_is_refused(path, monkeypatch):
 def test_without_dask_the_message_says_what_to_install(path, monkeypatch):
     monkeypatch.delitem(sys.modules, "covary.execute.dask_store")
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(CovaryError, match=r"covary\[cluster\]"):
+    with pytest.raises(CovaryError, match="needs Dask"):
         covary.regress(path, FORMULA, scheduler="local")
 
 

@@ -7,6 +7,7 @@ import pytest
 import covary
 from covary.document.blocks import Figure
 from covary.errors import CovaryError
+from covary.numeric import rows
 from scale.cohorts import assert_alike, assert_same_regression, cohort
 
 TERMS = "age + bmi + smoking + treated"
@@ -91,10 +92,15 @@ def test_firth_takes_over_under_separation(table, tmp_path, lower_limits):
     )
 
 
-@pytest.mark.parametrize("names", [str, int])
-def test_repeated_ids_are_found(names, tmp_path, lower_limits):
+@pytest.mark.parametrize(
+    ("names", "patient"),
+    [(str, np.arange(3_000) % 1_500), (int, np.arange(3_000) // 2), (int, np.arange(3_000) % 9)],
+    ids=["far apart", "side by side", "few groups"],
+)
+def test_repeated_ids_are_found(names, patient, tmp_path, lower_limits, monkeypatch):
+    monkeypatch.setattr(rows, "SAMPLED_ROWS", 500)
     rng = np.random.default_rng(1)
-    patient, x = np.tile(np.arange(1_500), 2), rng.normal(size=3_000)  # a patient's rows lie far apart
+    x = rng.normal(size=3_000)
     y = x + rng.normal(size=1_500)[patient] + rng.normal(size=3_000)
     ids = [f"P{k}" for k in patient] if names is str else patient
     pl.DataFrame({"patient_id": ids, "x": x, "y": y}).write_parquet(tmp_path / "eyes.parquet")

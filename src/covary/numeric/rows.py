@@ -110,7 +110,7 @@ def whole_groups(ids: Array, known: Mask) -> Integers:
             bits = (bits ^ bits >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
         return places[np.flatnonzero(usable & (bits / 2.0**64 < share))]
 
-    if share >= 1 or len(np.unique(sampled(ids))) > FEWEST_SAMPLED_GROUPS / share:
+    if share >= 1 or len(np.unique(sampled(ids))) > min(FEWEST_SAMPLED_GROUPS / share, sample_size(ids) / 2):
         places = np.concatenate(list(by_partition(chosen, ids, known, places_of(ids))))
         if len(places) <= 3 * SAMPLED_ROWS:
             return places
