@@ -144,6 +144,30 @@ def test_the_series_for_small_clusters_equals_their_decomposition(monkeypatch):
     assert (series[:, 2] <= exact[:, 2]).all()
 
 
+@pytest.mark.parametrize(("spread", "is_raised"), [(0, True), (6, False)])
+def test_a_small_sandwich_of_counts_moves_a_third_of_the_way_to_the_models(spread, is_raised):
+    patients = np.repeat(np.arange(12), 2)
+    counts = 10 + np.tile([-3, 3], 12) + (spread + 1) * (patients % 2)
+    data = pl.DataFrame({"id": patients, "n": counts})
+    result = covary.regress(data, "n ~ 1", model="poisson", cluster="id", correlation="independence")
+    between = counts.reshape(12, 2).mean(axis=1).var(ddof=1) / 12 / counts.mean() ** 2
+    working = counts.var(ddof=1) / 24 / counts.mean() ** 2
+    assert (between < working) == is_raised
+    assert_allclose(result.coefficients["std_error"] ** 2, between + is_raised * (working - between) / 3)
+
+
+@pytest.mark.parametrize("seed", [125, 187, 190, 224])
+def test_counts_that_drive_the_correlation_to_one_get_an_independence_correlation(seed):
+    rng = np.random.default_rng(seed)
+    ids = np.repeat(np.arange(60), rng.integers(1, 6, 60))
+    g, x = rng.integers(2, size=60)[ids], rng.normal(size=len(ids))
+    counts = rng.poisson(np.exp(1 + 0.5 * g + 0.2 * x + 1.2 * rng.normal(size=60)[ids]))
+    data = pl.DataFrame({"id": ids, "g": g, "x": x, "n": counts})
+    ordinary, robust = (covary.regress(data, "n ~ g + x", model="poisson", cluster=c) for c in (None, "id"))
+    assert robust.analysis.fit.correlation is None
+    assert_allclose(robust.coefficients["estimate"], ordinary.coefficients["estimate"], atol=1e-6)
+
+
 def test_a_patients_own_outcome_gets_an_independence_correlation():
     data = visits(each=2).with_columns(pl.col("event").first().over("id"))
     result = covary.regress(data, "event ~ x", **BY_ID)

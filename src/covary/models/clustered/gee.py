@@ -27,9 +27,10 @@ from covary.numeric.arrays import Array, Floats, Integers
 MOST_STEPS = 200
 UNDAMPED_STEPS = 15
 SETTLED = 1e-7
-LARGEST_CORRELATION = 0.9999
+LARGEST_CORRELATION, NEARLY_ONE = 0.9999, 0.999
 # A negative correlation may not make a row of the largest cluster count for more than this many typical ones.
 LARGEST_ADVANTAGE = 3
+FEW_CLUSTERS = 50
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -41,9 +42,6 @@ class GeeFit(SandwichFit):
 
     def mean(self, predictor: Floats) -> Floats:
         return self.independent.mean(predictor)
-
-    def mean_slope(self, predictor: Floats) -> Floats:
-        return self.independent.mean_slope(predictor)
 
     @cached_property
     def fitted(self) -> Floats:
@@ -110,13 +108,28 @@ def _correlation(found: Standardised, sizes: Floats) -> float:
     return float(np.clip(estimate, LARGEST_CORRELATION * (1 - LARGEST_ADVANTAGE) / room, LARGEST_CORRELATION))
 
 
+def is_steadied(design: Design, clusters: Clusters) -> bool:
+    """Counts are skewed, so a few clusters often lack large ones, and the sandwich comes out too small."""
+    return design.outcome.kind is OutcomeKind.COUNT and clusters.count < FEW_CLUSTERS
+
+
+def _shortfall(covariance: Floats, working: Floats) -> Floats:
+    """The working covariance less the sandwich, in the directions in which that is positive."""
+    lower = np.linalg.cholesky(working)
+    ratios, axes = np.linalg.eigh(np.linalg.solve(lower, np.linalg.solve(lower, covariance).T))
+    roots: Floats = lower @ axes * np.sqrt(np.maximum(1 - ratios, 0))
+    return roots @ roots.T
+
+
 def _solved(
     model: Model, independent: RowwiseFit, clusters: Clusters, is_exchangeable: bool
 ) -> GeeFit | None:
     design = independent.design
     parameters, sizes, correlation = independent.slopes, clusters.sums(design.weights), 0.0
+    least_squares = math.inf  # Residuals grow as a search runs away, and must not loosen its tolerance.
     for count in range(MOST_STEPS):
         found = _standardised(independent, parameters, clusters)
+        least_squares = min(least_squares, found.gram[-1, -1])
         with np.errstate(all="ignore"):
             # Half steps calm the swings between estimates and correlation that small samples can have.
             pace = 1 if count < UNDAMPED_STEPS else 0.5
@@ -125,11 +138,12 @@ def _solved(
             share = 1 - np.sqrt((1 - correlation) / (1 + (sizes - 1) * correlation))
             gram = found.gram - (found.sums * (share * (2 - share) / sizes)) @ found.sums.T
         lower = linalg.cholesky(gram[:-1, :-1])
-        if lower is None:
+        # One cluster of huge counts can drive the correlation to its limit, and the estimates astray.
+        if lower is None or (design.outcome.kind is OutcomeKind.COUNT and correlation >= NEARLY_ONE):
             break
         step, dispersion = linalg.solve(lower, gram[:-1, -1]), gram[-1, -1] / (design.n - len(parameters))
         parameters = parameters + pace * step
-        if step @ gram[:-1, -1] > SETTLED**2 * found.gram[-1, -1]:
+        if not step @ gram[:-1, -1] <= SETTLED**2 * least_squares:
             continue
         rows, bread = found.columns, linalg.inverse(lower)
         for column, taken in zip(rows, found.sums * (share / sizes), strict=True):
@@ -138,15 +152,18 @@ def _solved(
             rows *= np.sqrt(design.weights)
         scores = clusters.totals(rows[:-1], rows[-1] - step @ rows[:-1])
         sandwich = sandwich_of(rows[:-1], clusters, scores, bread, dispersion)
+        covariance, working = sandwich.covariance, dispersion * bread
+        if is_steadied(design, clusters) and dispersion > 0:
+            covariance = covariance + _shortfall(covariance, working) / 3
         return GeeFit(
             model=model,
             design=design,
             parameters=parameters,
-            parameter_covariance=sandwich.covariance,
+            parameter_covariance=covariance,
             df_residual=clusters.count - 1,
             clusters=clusters,
             sandwich=sandwich,
-            working_covariance=dispersion * bread,
+            working_covariance=working,
             independent=independent,
             cluster_scores=scores / dispersion,
             correlation=correlation if is_exchangeable else None,

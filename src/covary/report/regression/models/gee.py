@@ -4,11 +4,16 @@ from covary.analyses.regression.analysis import Regression
 from covary.document.blocks import Block, Paragraph
 from covary.document.values import Number, Percent
 from covary.formula.outcome import OutcomeKind
-from covary.models.clustered.gee import GeeFit
+from covary.models.clustered.gee import GeeFit, is_steadied
 from covary.report.regression import diagnostics
 from covary.report.regression.models import Telling
 from covary.report.regression.models.robust import averaged_blocks, sandwich_inference
 from covary.report.regression.names import outcome_title
+
+STEADIED = (
+    " As the clusters were few, sandwich variances below the model-based ones were moved a third of the way "
+    "towards them."
+)
 
 
 def tell(regression: Regression) -> Telling:
@@ -19,8 +24,8 @@ def tell(regression: Regression) -> Telling:
     parts, why = [], ""
     if fit.correlation is None and regression.request.correlation is None:
         why = (
-            " An exchangeable one had no sound solution, as happens when the outcome hardly varies within "
-            "clusters."
+            " An exchangeable one had no sound solution, as happens when the outcome varies far more between "
+            "clusters than within them."
         )
     if fit.correlation is not None:
         parts.append(
@@ -39,7 +44,7 @@ def tell(regression: Regression) -> Telling:
     goodness: list[Block] = [Paragraph(summary)] if summary else []
     figures = diagnostics.binned_figures if fit.is_ratio else diagnostics.residual_figures
     return Telling(
-        inference=sandwich_inference(regression, fit),
+        inference=sandwich_inference(regression, fit) + STEADIED * is_steadied(design, fit.clusters),
         fit_summary=summary,
         method=method,
         modelled=[*averaged_blocks(regression, fit), Paragraph(method, "note")],
