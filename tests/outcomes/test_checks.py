@@ -94,6 +94,18 @@ def test_one_wild_row_is_named_in_a_model_without_residuals():
     assert "lean on row 61" in message.item()
 
 
+@pytest.mark.parametrize("model", ["multinomial", "ordinal"])
+def test_a_mistyped_value_that_pulls_the_fit_to_itself_is_found(model):
+    rng = np.random.default_rng(5)
+    x = rng.normal(size=200)
+    data = pl.DataFrame({"x": [*x, 30], "grade": [*rng.binomial(2, expit(0.5 * x)), 0], "copies": 1})
+    for weights in (None, "copies"):
+        result = covary.regress(data, "grade ~ x", model=model, weights=weights)
+        check = result.checks.filter(name="influence").row(0, named=True)
+        assert check["status"] == "fail" and "lean on row 201" in check["message"]
+        assert check["statistic"] > 2 * result.rows["cooks_distance"].max()
+
+
 def test_overdispersed_proportions_within_strata_are_found():
     data = study(6, 400).with_columns(pl.col("set") // 5)
     assert status(data, "proportion(clumped, total) ~ x + g + strata(set)", "dispersion") == "fail"
