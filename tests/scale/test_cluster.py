@@ -68,6 +68,14 @@ def test_no_rows_travel_to_the_workers(cluster, tmp_path, monkeypatch):
     assert max(sizes) < 40_000  # One byte for each row would be more.
 
 
+def test_passes_with_much_to_carry_do_not_mix(cluster):
+    store, shelves = dask_store.DaskStore(cluster.client), []
+    for mark in (b"a", b"b", b"c"):
+        shelf, found = store.keep(lambda _, load=mark * 500_000: ({}, load[:1]), range(3))
+        shelves.append(shelf)
+        assert found == [mark] * 3
+
+
 def test_a_refusal_on_a_worker_reaches_the_user(cluster, path, tmp_path, small_pieces):
     (tmp_path / "cut.csv").write_bytes(path.read_bytes()[:-30])
     with pytest.raises(CovaryError, match=r"Row 1501 of cut\.csv has \d+ values, but the table has 16"):

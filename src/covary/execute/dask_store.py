@@ -63,7 +63,8 @@ class DaskStore:
             for place in places
         ]
         with _faults_refused():
-            return list(self._client.map(_run, list(places), held, packed=packed, pure=False))
+            # Not as a keyword: Dask files a large one under its name, which the next pass would then share.
+            return list(self._client.map(partial(_run, packed), list(places), held, pure=False))
 
     def _results(self, futures: Sequence[Any], task: str | None) -> Iterator[Any]:
         batch: list[Any] = []
@@ -107,7 +108,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         return self._content.getvalue()
 
 
-def _run(place: int, held: Mapping[int, tuple[Arrays, object]], packed: bytes) -> Any:
+def _run(packed: bytes, place: int, held: Mapping[int, tuple[Arrays, object]]) -> Any:
     def fetched(shelf: Shelf, name: str) -> Array:
         return held[shelf.key][0][name]
 
