@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint benchmark simulate compare
 
 demo: .venv/.installed
 	@$(BIN)/covary demo
@@ -18,6 +18,12 @@ lint: .venv/.installed-dev
 benchmark: .venv/.installed-dev
 	$(BIN)/python -m pip install --quiet --editable ".[bench]"
 	$(BIN)/python benchmarks/run.py
+
+simulate: .venv/.installed
+	$(BIN)/python simulations/run.py --write
+
+compare: .venv/.installed
+	$(BIN)/python simulations/compare.py --write
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
