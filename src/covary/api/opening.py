@@ -71,7 +71,7 @@ def _store(scheduler: object) -> Store:
         from covary.execute.dask_store import DaskStore
     except ImportError:
         raise CovaryError(
-            '--scheduler needs Dask. Install it with: pip install "covary[cluster]". Large files stream '
+            '--scheduler needs Dask. Install it with: pip install "dask[distributed]". Large files stream '
             "without it too."
         ) from None
     return DaskStore(scheduler)
