@@ -171,8 +171,7 @@ def verdict(pairing: Pairing, design: tuple[pl.DataFrame, str, dict], theirs: di
         return "agree", ""
     if result.model == "firth" and "model" not in options and has_none:
         return "no estimate", ""
-    gain = (result.fit.get("log_likelihood") or np.nan) - (theirs.get("log_likelihood", [None])[0] or np.nan)
-    return "higher" if gain > 1e-7 else "other", f"{result.model}, differs by {gap:.2g}, gain {gain:.2g}"
+    return "other", f"{result.model}, differs by {gap:.2g}"
 
 
 def compared(name: str, runs: int, seed: int) -> list[str]:
@@ -183,7 +182,7 @@ def compared(name: str, runs: int, seed: int) -> list[str]:
         found[kind] += 1
         if kind != "agree":
             print(f"    {name}, design {run}, {len(design[0])} rows, {design[1]}: {kind} {detail}")
-    cells = [str(found[kind] or "") for kind in ("agree", "no estimate", "higher", "other")]
+    cells = [str(found[kind] or "") for kind in ("agree", "no estimate", "other")]
     return [name, f"`{pairing.peer}`", np.format_float_positional(pairing.tolerance), *cells]
 
 
@@ -192,7 +191,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=200)
     options = parsed(parser)
     header = {"Model": "---", "R": "---"} | dict.fromkeys(
-        ["Tolerance", "Agree", "No estimate", "Higher likelihood", "Other"], "--:"
+        ["Tolerance", "Agree", "No estimate", "Other"], "--:"
     )
     rows = (compared(name, options.runs, options.seed) for name in PAIRINGS if is_chosen(name, options.only))
     publish("peers", header, rows, options.write)

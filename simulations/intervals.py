@@ -26,6 +26,7 @@ from cohorts import (
 from covary import CovaryError
 
 EYES = "two eyes of 16 patients"
+SLOWEST = "Cox, imputed: 100 rows, x missing by event (400 runs)"
 IMPUTED = {"impute": 10}
 
 
@@ -107,9 +108,7 @@ SCENARIOS = {
     "Logistic, imputed: 150 rows, group missing by x": Study(
         yes_no(0.4), 150, options=IMPUTED, record=missing("group", "x")
     ),
-    "Cox, imputed: 100 rows, x missing by event": Study(
-        survival(), 100, options=IMPUTED, record=missing("x", "y")
-    ),
+    SLOWEST: Study(survival(), 100, options=IMPUTED, record=missing("x", "y")),
 }
 
 

@@ -6,15 +6,14 @@ tight <- glm.control(epsilon = 1e-14, maxit = 200)
 surv <- Surv
 proportion <- function(events, total) cbind(events, total - events)
 
-wald <- function(m, b = coef(m), v = vcov(m), likelihood = as.numeric(logLik(m))) {
+wald <- function(m, b = coef(m), v = vcov(m)) {
   b <- b[!is.na(b)]
-  list(estimate = b, std_error = sqrt(diag(as.matrix(v)))[names(b)], log_likelihood = likelihood)
+  list(estimate = b, std_error = sqrt(diag(as.matrix(v)))[names(b)])
 }
-sandwiched <- function(m, v) wald(m, v = v, likelihood = NULL)
 generalised_mixed <- function(family) function(f, d) {
   control <- lme4::glmerControl("bobyqa", tolPwrss = 1e-11, optCtrl = list(rhoend = 1e-8))
   m <- lme4::glmer(f, d, family, nAGQ = 25, control = control)
-  wald(m, lme4::fixef(m), likelihood = NULL)
+  wald(m, lme4::fixef(m))
 }
 # geepack can loop for ever, in compiled code that only the end of its process stops.
 gee <- function(family) function(f, d) {
@@ -33,15 +32,15 @@ gee <- function(family) function(f, d) {
 
 peers <- list(
   "linear" = function(f, d) wald(lm(f, d)),
-  "linear, HC3" = function(f, d) { m <- lm(f, d); sandwiched(m, sandwich::vcovHC(m, "HC3")) },
+  "linear, HC3" = function(f, d) { m <- lm(f, d); wald(m, v = sandwich::vcovHC(m, "HC3")) },
   "logistic" = function(f, d) wald(glm(f, binomial, d, control = tight)),
   "Firth" = function(f, d) {
     m <- logistf::logistf(f, d, control = logistf::logistf.control(maxit = 2000, xconv = 1e-9, gconv = 1e-9),
                           plcontrol = logistf::logistpl.control(maxit = 2000, xconv = 1e-8, lconv = 1e-8))
     list(estimate = coef(m), std_error = sqrt(diag(vcov(m))), ci_low = m$ci.lower, ci_high = m$ci.upper)
   },
-  "risk ratio" = function(f, d) { m <- glm(f, poisson, d, control = tight); sandwiched(m, sandwich::sandwich(m)) },
-  "proportions" = function(f, d) wald(glm(f, binomial, d, control = tight), likelihood = NULL),
+  "risk ratio" = function(f, d) { m <- glm(f, poisson, d, control = tight); wald(m, v = sandwich::sandwich(m)) },
+  "proportions" = function(f, d) wald(glm(f, binomial, d, control = tight)),
   "Poisson" = function(f, d) wald(glm(f, poisson, d, control = tight)),
   "negative binomial" = function(f, d) wald(MASS::glm.nb(f, d, control = glm.control(1e-11, 100))),
   "multinomial" = function(f, d) {
@@ -57,7 +56,7 @@ peers <- list(
   },
   "logistic mixed" = generalised_mixed(binomial),
   "Poisson mixed" = generalised_mixed(poisson),
-  "linear, cluster-robust" = function(f, d) { m <- lm(f, d); sandwiched(m, sandwich::vcovCL(m, d$id, type = "HC2")) },
+  "linear, cluster-robust" = function(f, d) { m <- lm(f, d); wald(m, v = sandwich::vcovCL(m, d$id, type = "HC2")) },
   "logistic GEE" = gee(binomial),
   "Poisson GEE" = gee(poisson)
 )

@@ -9,7 +9,8 @@ import intervals
 from cohorts import Study
 from harness import cached, generators, is_chosen, parsed, parser_of, publish
 
-INTERVAL_RUNS, SMALL_RUNS, FAULT_RUNS = 2000, 400, 100
+INTERVAL_RUNS = defaultdict(lambda: 2000, {intervals.SLOWEST: 400})
+SMALL_RUNS, FAULT_RUNS = 400, 100
 SMALL, LARGE = 50, 100_000
 LARGE_RUNS = defaultdict(lambda: 20, {"logistic mixed": 5, "Poisson mixed": 3})  # These take seconds each.
 LEAST_COVERAGE, MOST_FALSE = 93.5, 6.5
@@ -21,7 +22,7 @@ Measure = Callable[[str, str, Study, Callable, int], Counter]
 def interval_rows(measure: Measure, only: list[str]) -> Iterator[list[str]]:
     for name, study in intervals.SCENARIOS.items():
         if is_chosen(name, only):
-            found = measure("intervals", name, study, intervals.tally, INTERVAL_RUNS)
+            found = measure("intervals", name, study, intervals.tally, INTERVAL_RUNS[name])
             *covered, false = (
                 round(100 * found[key] / found["answered"], 1) for key in ("group", "x", "false positives")
             )
