@@ -74,12 +74,13 @@ def _refuse_measurement(formula: Formula, cases: Cases, reason: Reason, request:
     if formula.form == "proportion":
         return
     column = cases.columns[formula.response[0].column]
-    if reason == "strata" and request.event is None and not column.has_levels and not has_two_values(column):
+    is_number = formula.form == "plain" and request.event is None and not column.has_levels
+    if reason == "strata" and is_number and not has_two_values(column):
         raise CovaryError(
             f"strata() asks for conditional logistic regression, but '{column.name}' is not a yes/no "
             f"outcome. Write (1 | {quoted(formula.strata[0])}) in its place."
         )
-    if reason == "offset" and not column.has_levels and (column.values != np.round(column.values)).any():
+    if reason == "offset" and is_number and (column.values != np.round(column.values)).any():
         raise CovaryError(
             f"offset() asks for a model of counts, but '{column.name}' holds fractions. For a measurement, "
             "add --model linear."
