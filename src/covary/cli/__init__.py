@@ -12,7 +12,7 @@ INTERRUPTED = 130
 
 
 def console() -> int:
-    """The program's entry. A small analysis is mostly imports, whose objects the collector need not search."""
+    """The program's entry. A small analysis is mostly imports, which the collector need not search."""
     gc.set_threshold(200_000)
     status = main()
     gc.freeze()
