@@ -71,8 +71,6 @@ def _reason(formula: Formula, cases: Cases, request: Request) -> Reason:
 
 def _refuse_measurement(formula: Formula, cases: Cases, reason: Reason, request: Request) -> None:
     """strata() and offset() choose the model, so the fault with a measured outcome lies in them."""
-    if formula.form == "proportion":
-        return
     column = cases.columns[formula.response[0].column]
     is_number = formula.form == "plain" and request.event is None and not column.has_levels
     if reason == "strata" and is_number and not has_two_values(column):
