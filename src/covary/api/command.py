@@ -39,12 +39,20 @@ def command(function: Callable[Arguments, Answer]) -> Callable[Arguments, Answer
                     f"{function.__name__} has no option '{name}'. {suggestion(name, options())}"
                 )
             _check(options()[name], value)
+        positional = [_spread(option, value) for option, value in zip(options().values(), args, strict=False)]
+        named = {name: _spread(options()[name], value) for name, value in kwargs.items()}
+        call: Callable[..., Answer] = function
         with one_blas_thread():
-            result = function(*args, **kwargs)
+            result = call(*positional, **named)
         result.call = Call(function.__name__, arguments)
         return result
 
     return recorded
+
+
+def _spread(option: Option, value: Any) -> Any:
+    """Where an option takes several texts, a lone one is a list of one."""
+    return [value] if option.many and not option.is_reading and isinstance(value, str) else value
 
 
 def _check(option: Option, value: Any) -> None:

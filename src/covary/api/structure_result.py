@@ -145,5 +145,5 @@ def read_items(
     of_file = reading.copy()
     where = of_file.pop("where", None)
     whole = load(data, **of_file)
-    names = [columns] if isinstance(columns, str) else list(columns)
+    names = list(columns)
     return Spectrum(prepare(load(whole, where=where), names, *limits), seed), whole

@@ -122,19 +122,18 @@ def correlate(
         uses one that is running. Large files stream without it too.
     """
     require_confidence(confidence)
-    names, covariates = ([given] if isinstance(given, str) else given for given in (columns, adjust_for))
     obstacles = {
         f"--method {method}": method in ("spearman", "kendall"),
-        "--adjust-for": covariates,
+        "--adjust-for": adjust_for,
         "--cluster": cluster,
     }
 
     def analysed(obstacle: str | None) -> Correlations:
         def needs(outline: Dataset) -> Needs:
-            used = [*(names or outline.names), *covariates, *([cluster] if cluster else [])]
+            used = [*(columns or outline.names), *adjust_for, *([cluster] if cluster else [])]
             return Needs(list(dict.fromkeys(map(outline.resolve, used))), obstacle)
 
-        study = prepare(opened(data, reading, scheduler, needs), names, covariates, cluster)
+        study = prepare(opened(data, reading, scheduler, needs), columns, adjust_for, cluster)
         return Correlations(study, None if method == "auto" else method, confidence)
 
     analysis = analysed(next((name for name, given in obstacles.items() if given), None))

@@ -144,5 +144,4 @@ def read_diagram(graph: str | PathLike[str]) -> CausalDiagram:
 
 
 def _resolved(diagram: CausalDiagram, names: Sequence[str], option: str) -> Names:
-    given = [names] if isinstance(names, str) else names
-    return tuple(dict.fromkeys(diagram.resolve(name, option) for name in given))
+    return tuple(dict.fromkeys(diagram.resolve(name, option) for name in names))

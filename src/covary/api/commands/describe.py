@@ -124,5 +124,4 @@ def describe(
     average
         How numbers are summarised: mean (SD) or median (IQR). auto gives the median for skewed columns.
     """
-    names = [columns] if isinstance(columns, str) else columns
-    return DescribeResult(Description(load(data, **reading), names, by, average))
+    return DescribeResult(Description(load(data, **reading), columns, by, average))

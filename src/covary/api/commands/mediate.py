@@ -136,12 +136,11 @@ def mediate(
         The level of the confidence intervals.
     """
     settings = Resampling(resamples, seed, confidence)
-    mediators, covariates = ([given] if isinstance(given, str) else given for given in (mediator, adjust_for))
     request = Request(
         exposure=exposure,
-        mediators=mediators,
+        mediators=mediator,
         outcome=outcome,
-        adjust_for=covariates,
+        adjust_for=adjust_for,
         interaction=interaction,
         event=None if event is None else str(event),
         exposure_from=exposure_from,

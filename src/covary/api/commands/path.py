@@ -114,5 +114,5 @@ def path(
     """
     settings = Resampling(resamples, seed, confidence)
     dataset = load(data, **reading)
-    model = read_equations([equations] if isinstance(equations, str) else equations, dataset)
+    model = read_equations(equations, dataset)
     return PathResult(PathAnalysis(prepare(dataset, model), settings))

@@ -152,12 +152,12 @@ def regress(
             dag=diagram,
             select=select,
             criterion=criterion,
-            keep=_several(keep),
+            keep=tuple(keep),
             enter=enter,
             leave=leave,
             validate=validate,
             impute=impute,
-            auxiliary=tuple(dict.fromkeys(map(dataset.resolve, _several(auxiliary)))),
+            auxiliary=tuple(dict.fromkeys(map(dataset.resolve, auxiliary))),
             seed=seed,
             weights=column(weights),
             confidence=confidence,
@@ -188,7 +188,3 @@ def _needs(outline: Dataset, request: Request) -> Needs:
         "--validate": request.validate,
     }
     return Needs(list(columns), next((name for name, given in obstacles.items() if given), None))
-
-
-def _several(names: Sequence[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)
