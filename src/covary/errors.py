@@ -19,6 +19,12 @@ def listed(items: Iterable[object], joint: str = "and", most: int = 12) -> str:
     return f"{', '.join(words[:-1])} {joint} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
+def all_listed(items: Iterable[object], joint: str = "and") -> str:
+    """For a manuscript, which cannot end a list with "and 8 more"."""
+    words = list(items)
+    return listed(words, joint, most=len(words))
+
+
 def counted(count: float, noun: str, plural: str | None = None) -> str:
     """A count with its noun: "1 row", "2,000 rows"."""
     return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"

@@ -7,7 +7,7 @@ import numpy as np
 from covary.analyses.describe import SKEWED, Amounts, Characteristic, Description
 from covary.document.blocks import Cell, Row, Table
 from covary.document.values import Bracketed, Count, Interval, Number, Percent
-from covary.errors import counted, listed
+from covary.errors import all_listed, counted, listed
 from covary.numeric.arrays import Integers
 from covary.report.casing import capitalised, row_title
 from covary.report.reading import where_sentence
@@ -157,7 +157,7 @@ def results_text(description: Description) -> list[str]:
         levels = zip(groups.column.levels, groups.sizes, strict=True)
         sizes = [f"“{level}” in {Count(n)} ({Percent(n / len(groups.rows))})" for level, n in levels]
         lacking = f"; it was missing in {Count(groups.column.n_missing)}" if groups.column.n_missing else ""
-        text += f" {capitalised(groups.column.title)} was {listed(sizes, most=len(sizes))}{lacking}."
+        text += f" {capitalised(groups.column.title)} was {all_listed(sizes)}{lacking}."
     judged = [each for each in description.characteristics if not math.isnan(each.difference)]
     notable = sorted((e for e in judged if e.difference >= NOTABLE_DIFFERENCE), key=lambda e: -e.difference)
     if notable:

@@ -16,7 +16,7 @@ from covary.document.blocks import (
     Verdicts,
 )
 from covary.document.charts import Arrow, Diagram, Node
-from covary.errors import counted, listed
+from covary.errors import all_listed, counted, listed
 from covary.graph.adjustment import Names
 from covary.graph.diagram import Question
 from covary.graph.judge import Harm, Judgement
@@ -158,7 +158,7 @@ class _Titles:
         self._titles = {question.diagram.find(name) or name: title for name, title in (titles or {}).items()}
 
     def of(self, names: Sequence[str]) -> str:
-        return listed((self._titles.get(name, name) for name in names), most=len(names))
+        return all_listed(self._titles.get(name, name) for name in names)
 
     def along(self, path: Path) -> str:
         variables = tuple(self.of([name]) for name in path.variables)
@@ -204,7 +204,7 @@ def _answer(question: Question, sets: Sequence[Names], selected: Names) -> str:
     if not sets[0]:
         return f"No adjustment is needed to estimate {effect}."
     others = " Any other set in the table below would do as well." * (len(sets) > 1)
-    return f"To estimate {effect}, adjust for {listed(sets[0], most=len(sets[0]))}.{others}"
+    return f"To estimate {effect}, adjust for {all_listed(sets[0])}.{others}"
 
 
 def _finding(question: Question, sets: Sequence[Names], complete: bool) -> str:
@@ -216,7 +216,7 @@ def _finding(question: Question, sets: Sequence[Names], complete: bool) -> str:
     which = "the minimal sufficient adjustment set"
     if len(sets) > 1:
         which = f"a smallest of {'' if complete else 'over '}{len(sets):,} minimal sufficient adjustment sets"
-    return f"Under the assumed diagram, {which} for {effect} comprised {listed(sets[0], most=len(sets[0]))}."
+    return f"Under the assumed diagram, {which} for {effect} comprised {all_listed(sets[0])}."
 
 
 def _bullets(question: Question, paths: Sequence[Path]) -> Bullets:

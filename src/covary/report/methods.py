@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from covary.errors import listed
+from covary.errors import all_listed
 
 # Text is split only before these words, so a label such as "St. Mary" stays whole. They also take lower case.
 _OPENERS = (
@@ -44,7 +44,7 @@ def without_repeats(
     moved = {sentence for sentences in shared.values() for sentence in sentences}
     paragraphs = []
     for titles in sorted(shared, key=len, reverse=True):
-        named = f"the analyses {listed((f'“{title}”' for title in titles), most=len(titles))}"
+        named = f"the analyses {all_listed(f'“{title}”' for title in titles)}"
         paragraphs.append(
             opened_with(f"In {phrases.get(frozenset(titles), named)}", " ".join(shared[titles]))
         )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from covary.analyses.correlation.analysis import Correlations
 from covary.analyses.correlation.study import Study
 from covary.document.values import Count
-from covary.errors import counted, listed
+from covary.errors import all_listed, counted
 from covary.report.correlation.words import NAMES, SYMBOLS, Coefficient, Scale
 
 _PATIENT = re.compile(r"patient|subj|participant|person|mrn|^(pt|pat|p|study|record|case)?[\W_]*id$", re.I)
@@ -40,7 +40,7 @@ class Context:
     def adjustment(self) -> str:
         """To follow a noun: ", adjusted for age"."""
         titles = [column.title for column in self.study.adjusted_for]
-        return f", adjusted for {listed(titles, most=len(titles))}" if titles else ""
+        return f", adjusted for {all_listed(titles)}" if titles else ""
 
     def level_name(self, level: str) -> str:
         return level if level == "overall" else f"{level}-{self.unit}"

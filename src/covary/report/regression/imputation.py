@@ -10,11 +10,11 @@ from covary.data import Column
 from covary.document.blocks import Block, Figure, Paragraph, Row, Table
 from covary.document.charts import Bars, Chart, Line, Plot
 from covary.document.values import Percent, interval_name
-from covary.errors import counted
+from covary.errors import all_listed, counted
 from covary.formula.outcome import has_two_values
 from covary.models.pooled import PooledFit
 from covary.numeric.arrays import Floats
-from covary.report.regression.names import all_listed, coefficient_title, effect_name, shown
+from covary.report.regression.names import coefficient_title, effect_name, shown
 
 if TYPE_CHECKING:
     from covary.analyses.imputation.impute import Imputation

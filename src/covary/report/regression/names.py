@@ -1,6 +1,5 @@
 """What a report calls outcomes, terms, levels and effects."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,6 @@ from covary.analyses.regression.estimates import Estimate
 from covary.analyses.regression.settings import source_of
 from covary.data import Column
 from covary.document.values import Count, Interval, Number, PValue
-from covary.errors import listed
 from covary.formula.design import Design
 from covary.formula.encoding import Encoding
 from covary.formula.layout import MatrixColumn
@@ -109,12 +107,6 @@ def comparison_title(design: Design, column: MatrixColumn) -> str:
     """A main effect's column with what it is compared to: "smoking (yes versus no)"."""
     title, reference = term_title(design, column.term), column.reference(design.encodings)
     return f"{title} ({column.level(design.encodings)} versus {reference})" if reference else title
-
-
-def all_listed(items: Iterable[str], joint: str = "and") -> str:
-    """A manuscript cannot end a list with "and 8 more"."""
-    words = list(items)
-    return listed(words, joint, most=len(words))
 
 
 def value_title(column: Column, value: float) -> str:

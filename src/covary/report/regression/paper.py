@@ -8,6 +8,7 @@ import numpy as np
 from covary.analyses.regression.analysis import Regression
 from covary.document.blocks import Verdict
 from covary.document.values import Number, PValue, interval_name
+from covary.errors import all_listed
 from covary.formula.encoding import Encoding
 from covary.models.fit import Coefficient
 from covary.report.casing import capitalised
@@ -17,7 +18,6 @@ from covary.report.regression.curves import shape_sentences
 from covary.report.regression.imputation import imputation_method
 from covary.report.regression.models import Telling
 from covary.report.regression.names import (
-    all_listed,
     column_title,
     effect_name,
     modelled_thing,

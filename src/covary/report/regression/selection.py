@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 from covary.analyses.regression.analysis import Regression
 from covary.document.blocks import Block, Cell, Paragraph, Row, Table
 from covary.document.values import Number, PValue
+from covary.errors import all_listed
 from covary.report.casing import capitalised
-from covary.report.regression.names import all_listed, df_value, term_title
+from covary.report.regression.names import df_value, term_title
 
 if TYPE_CHECKING:
     from covary.analyses.regression.selection import Selection

@@ -6,12 +6,12 @@ from covary.analyses.regression.analysis import Regression
 from covary.analyses.regression.choice import Reason
 from covary.document.blocks import Block, Paragraph
 from covary.document.values import Percent
-from covary.errors import counted, listed
+from covary.errors import all_listed, counted, listed
 from covary.formula.outcome import OutcomeKind
 from covary.models.logistic import event_counts
 from covary.report.reading import reading_notes
 from covary.report.regression.imputation import imputed_sentence
-from covary.report.regression.names import all_listed, event_title, outcome_title
+from covary.report.regression.names import event_title, outcome_title
 
 MANY_DROPPED = 0.05
 MOST_NAMED = 30

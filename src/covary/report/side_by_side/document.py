@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from covary.analyses.regression.lineup import Lineup, events_in
 from covary.document.blocks import Block, Document, Paragraph
 from covary.document.values import PValue
-from covary.errors import counted
+from covary.errors import all_listed, counted
 from covary.formula.design import Design
 from covary.formula.layout import MatrixColumn
 from covary.models.fit import Coefficient
 from covary.report.methods import by_users, opened_with
 from covary.report.regression.document import verdicts_of
-from covary.report.regression.names import all_listed, effect_name, modelled_thing, shown, term_title
+from covary.report.regression.names import effect_name, modelled_thing, shown, term_title
 from covary.report.regression.paper import caveats
 from covary.report.regression.sentences import readable
 from covary.report.regression.setting import dropped_sentences

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from covary.analyses.regression.analysis import Regression
 from covary.analyses.regression.lineup import Lineup
 from covary.document.blocks import Document
+from covary.errors import all_listed
 from covary.report.casing import capitalised
 from covary.report.methods import by_users, opened_with, sentences_of
-from covary.report.regression.names import all_listed, modelled_thing
+from covary.report.regression.names import modelled_thing
 from covary.report.regression.setting import predictors_listed
 from covary.report.side_by_side.table import how_many, mentioned
 

@@ -8,12 +8,13 @@ from covary.analyses.regression.analysis import Regression
 from covary.analyses.regression.lineup import Lineup, events_in
 from covary.document.blocks import Cell, Row, Table
 from covary.document.values import Count, Number, PValue, interval_name
+from covary.errors import all_listed
 from covary.formula.terms import Term, Variable
 from covary.models.fit import Coefficient
 from covary.report.casing import capitalised
 from covary.report.methods import by_users
 from covary.report.regression.models import tell
-from covary.report.regression.names import all_listed, effect_name, modelled_thing, shown
+from covary.report.regression.names import effect_name, modelled_thing, shown
 from covary.report.regression.tables import Line, lines_of
 
 DIFFERENT_ROWS = (
