@@ -11,6 +11,7 @@ from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 import covary
+from covary.formula.design import sample_rows
 from studies import RIGHT_SIDE, row, study
 
 DATA = study()
@@ -114,6 +115,19 @@ def test_a_level_that_a_sample_of_the_rows_lacks_is_still_estimated():
     result = covary.regress(data, "score ~ site")
     expected = data["score"][777] - data.filter(site="east")["score"].mean()
     assert row(result.coefficients, level="rare")["estimate"] == pytest.approx(expected)
+
+
+def test_a_far_value_that_a_sample_of_the_rows_lacks_costs_no_digits():
+    rng = np.random.default_rng(1)
+    x, noise = rng.normal(size=(2, 100_000))
+    y = x + noise
+    x[np.setdiff1d(np.arange(32), sample_rows(len(x)))[0]] = 1e5
+    q, r = np.linalg.qr(np.vander(x, 4, increasing=True))
+    variance = np.square(y - q @ (q.T @ y)).sum() / (len(x) - 4)
+    errors = np.sqrt(variance * np.square(np.linalg.inv(r)).sum(axis=1))
+    found = covary.regress(pl.DataFrame({"x": x, "y": y}), "y ~ x + pow(x, 2) + pow(x, 3)", se="model")
+    assert_allclose(found.coefficients["std_error"], errors, rtol=1e-7)
+    assert_allclose(found.coefficients["estimate"] / errors, np.linalg.solve(r, q.T @ y) / errors, atol=1e-6)
 
 
 def test_auto_switches_to_hc3_only_where_variance_is_unequal():

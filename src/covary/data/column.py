@@ -59,17 +59,23 @@ class Column:
 
     @cached_property
     def missing(self) -> Mask:
+        if vars(self).get("n_missing") == 0 and not is_streamed(self.values):
+            return np.zeros(len(self.values), bool)
         return self.values < 0 if self.has_levels else np.isnan(self.values)
 
     @cached_property
     def n_missing(self) -> int:
         return int(np.count_nonzero(self.missing))
 
-    def known_complete(self) -> Self:
-        """Record that nothing is missing, which spares a pass over the values."""
-        self.__dict__["n_missing"] = 0
-        if not is_streamed(self.values):
-            self.__dict__["missing"] = np.zeros(len(self.values), bool)
+    @cached_property
+    def extremes(self) -> tuple[float, float]:
+        """The lowest and the highest score. Both are NaN if a value is missing."""
+        scores = self.scores()
+        return float(scores.min()), float(scores.max())
+
+    def known_complete(self, low: float, high: float) -> Self:
+        """Record that nothing is missing, and the extremes, which spares passes over the values."""
+        vars(self).update(n_missing=0, extremes=(low, high))
         return self
 
     def take(self, rows: Integers) -> Self:
@@ -109,7 +115,7 @@ class Column:
     def as_categorical(self) -> Self:
         """Each distinct value as a level."""
         if self.has_levels:
-            return self if self.kind is Kind.ORDINAL else replace(self, kind=Kind.CATEGORICAL)
+            return replace(self, kind=Kind.CATEGORICAL) if self.kind is Kind.ID else self
         if is_streamed(self.values):
             numbers, codes = _streamed_distinct(self.values)
         else:

@@ -59,7 +59,7 @@ def screened(
         column = replace(column, kind=Kind.ID)
     elif low in _CODES or high in _CODES or labels:
         problem = _undeclared_code(column, labels, numbers_among(choices.real), rows)
-    return Inspected(column.known_complete() if complete else column, problem)
+    return Inspected(column.known_complete(low, high) if complete else column, problem)
 
 
 def _are_whole(values: Floats) -> bool:

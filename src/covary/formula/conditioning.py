@@ -15,6 +15,7 @@ SPREAD_LEFT = 1e-9
 SIZE_LEFT = 1e-13
 # Files keep about seven digits of a computed column, such as a weight in other units.
 STORED_PRECISION = 1e-7
+FAR = 10  # times a sample's range
 
 
 def conditioned(design: Design) -> Design:
@@ -25,10 +26,24 @@ def conditioned(design: Design) -> Design:
     design = replace(design, basis=Basis(shifts, scales))
     if raw.n_rows < design.n_rows:
         design.__dict__["sample"] = replace(raw, basis=design.basis)  # Taking the rows is the costly part.
-    # Rows that a sample lacks, such as those of a rare level, may complete the rank.
-    if linalg.is_well_conditioned(gram) or linalg.is_well_conditioned(design.sum(lambda b: (b.gram(),))[0]):
+    if linalg.is_well_conditioned(gram) and (raw.n_rows == design.n_rows or _is_typical(raw, design)):
         return design
-    return _whitened(design)
+    # Rows that a sample lacks may complete the rank, as a rare level does, or ruin it, as a far value does.
+    (gram,) = design.sum(lambda block: (block.gram(),))
+    return design if linalg.is_well_conditioned(gram) else _whitened(design)
+
+
+def _is_typical(sample: Design, design: Design) -> bool:
+    """Whether no value lies far outside those of the sample."""
+    if design.is_streamed:
+        return False  # Finding out would cost a pass for each variable.
+    for variable, some in sample.values.items():
+        encoding, values = design.encodings[variable], design.values[variable]
+        if not encoding.is_categorical:
+            low, high = encoding.range if values is encoding.source.values else (values.min(), values.max())
+            if not high - low <= FAR * np.ptp(some):
+                return False
+    return True
 
 
 def _survey(sample: Design) -> tuple[Floats, Floats, Floats]:

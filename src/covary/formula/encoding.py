@@ -1,7 +1,7 @@
 """A variable's values, and what must be remembered to compute them again for new rows."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -39,10 +39,9 @@ class Encoding:
             FUNCTIONS[step.function].linear for step in self.variable.steps
         )
 
-    @cached_property
+    @property
     def range(self) -> tuple[float, float]:
-        scores = self.source.scores()
-        return float(scores.min()), float(scores.max())
+        return self.source.extremes
 
     def encode(self, raw: Array) -> Array:
         """Level codes as they are; numbers through each function. Undefined values are not finite."""
