@@ -8,6 +8,7 @@ import numpy as np
 
 from covary.numeric import linalg
 from covary.numeric.arrays import Floats
+from covary.numeric.distributions import critical_value
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +36,10 @@ class Pooled:
         within, between = (
             linalg.row_quadratic_forms(contrasts.T, part) for part in (self.within, self.between)
         )
-        return np.divide(between, within, out=np.zeros_like(within), where=within > 0)
+        return _increase(within, between)
 
     def df(self, contrasts: Floats) -> Floats:
-        """Barnard and Rubin's degrees of freedom."""
-        if self.m == 1:
-            return np.full(len(contrasts), self.df_complete)
-        increase = self.increase(contrasts)
-        return self._capped((increase / (1 + increase)) ** 2 / (self.m - 1), increase)
+        return _barnard_rubin(self.increase(contrasts), self.m, self.df_complete)
 
     def missing_information(self, contrasts: Floats) -> Floats:
         increase = self.increase(contrasts)
@@ -63,9 +60,29 @@ class Pooled:
         else:
             df = t * (1 + 1 / k) * (1 + 1 / increase) ** 2 / 2
         chi_square = float(values @ linalg.solve(factor, values)) / (1 + increase)
-        return chi_square, float(self._capped(np.array(1 / df), np.array(increase)))
+        return chi_square, float(_capped(np.array(1 / df), np.array(increase), self.df_complete))
 
-    def _capped(self, inverse_df: Floats, increase: Floats) -> Floats:
-        observed = self.df_complete * (self.df_complete + 1) / (self.df_complete + 3) / (1 + increase)
-        df: Floats = 1 / (inverse_df + 1 / observed)
-        return df
+
+def pooled_limits(estimates: Floats, variances: Floats, confidence: float, df_complete: float) -> Floats:
+    """Many separate estimates with their limits, from those of each imputation, or of the one fit."""
+    m, within = len(estimates), variances.mean(axis=0)
+    between = estimates.var(axis=0, ddof=m > 1) * (1 + 1 / m)
+    df = _barnard_rubin(_increase(within, between), m, df_complete)
+    margin = critical_value(confidence, df) * np.sqrt(within + between)
+    return np.array([estimates.mean(axis=0) + sign * margin for sign in (0, -1, 1)])
+
+
+def _increase(within: Floats, between: Floats) -> Floats:
+    return np.divide(between, within, out=np.zeros_like(within), where=within > 0)
+
+
+def _barnard_rubin(increase: Floats, m: int, df_complete: float) -> Floats:
+    if m == 1:
+        return np.full(increase.shape, df_complete)
+    return _capped((increase / (1 + increase)) ** 2 / (m - 1), increase, df_complete)
+
+
+def _capped(inverse_df: Floats, increase: Floats, df_complete: float) -> Floats:
+    observed = df_complete * (df_complete + 1) / (df_complete + 3) / (1 + increase)
+    df: Floats = 1 / (inverse_df + 1 / observed)
+    return df

@@ -19,6 +19,7 @@ from covary.models.pooled import members_of
 from covary.numeric import linalg
 from covary.numeric.arrays import Floats, Integers, Mask
 from covary.numeric.distributions import critical_value
+from covary.numeric.rubin import pooled_limits
 
 Quantity = Literal["mean", "probability", "count", "level", "survival", "relative odds"]
 _INTERVAL = ("estimate", "ci_low", "ci_high")
@@ -130,17 +131,6 @@ def _on_original_scale(fit: Fit, numbers: Mapping[str, Floats]) -> dict[str, Flo
     return {f"original_{name}": values for name, values in decoded.items()}
 
 
-def _pooled_limits(values: Floats, variances: Floats, confidence: float, df: float) -> Floats:
-    """An estimate and its limits from those of each imputation, or of the one fit."""
-    m = len(values)
-    between = values.var(axis=0, ddof=1) * (1 + 1 / m) if m > 1 else 0
-    total = variances.mean(axis=0) + between
-    share = between / np.maximum(total, 1e-300)
-    with np.errstate(divide="ignore"):
-        margin = critical_value(confidence, 1 / (share**2 / max(m - 1, 1) + 1 / df)) * np.sqrt(total)
-    return np.array([values.mean(axis=0) + sign * margin for sign in (0, -1, 1)])
-
-
 def _level_probabilities(fit: Fit, x: Floats, offset: Floats | None, confidence: float) -> dict[str, Floats]:
     logits, variances = [], []
     for member in members_of(fit):
@@ -150,7 +140,7 @@ def _level_probabilities(fit: Fit, x: Floats, offset: Floats | None, confidence:
         logits.append(special.logit(chances))
         variances.append(spread / (chances * (1 - chances)) ** 2)
     _, low, high = special.expit(
-        _pooled_limits(np.array(logits), np.array(variances), confidence, fit.df_residual)
+        pooled_limits(np.array(logits), np.array(variances), confidence, fit.df_residual)
     )
     return {"estimate": special.expit(logits).mean(axis=0), "ci_low": low, "ci_high": high}
 
@@ -162,7 +152,7 @@ def _survival(
     times, strata = new.time[rows], None if new.strata is None else new.strata[rows]
     found = np.array([member.log_cumulative_hazard(x, offset, times, strata) for member in members_of(fit)])
     # Before the first event the hazard is zero, and survival certain.
-    limits = _pooled_limits(
+    limits = pooled_limits(
         np.maximum(found[:, 0], -700), np.nan_to_num(found[:, 1]), confidence, fit.df_residual
     )
     estimate, high, low = np.exp(-np.exp(limits))
