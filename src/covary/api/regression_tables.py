@@ -1,6 +1,5 @@
 """A regression's numbers as the row lists of the JSON."""
 
-import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -43,13 +42,8 @@ def _with_numbers(
     columns = dict(zip(_NUMBERS, (*numbers, *ratios), strict=True)) | more
     return pl.DataFrame(
         [pl.Series(name, values, pl.String) for name, values in texts.items()]
-        + [pl.Series(name, _or_null(values), pl.Float64) for name, values in columns.items()]
+        + [pl.Series(name, values, nan_to_null=True) for name, values in columns.items()]
     )
-
-
-def _or_null(values: Floats) -> list[float | None]:
-    """Polars reads a short list in half the time of an array."""
-    return [None if math.isnan(value) else value for value in values.tolist()]
 
 
 def _keys(regression: Regression, keys: Sequence[Coefficient]) -> dict[str, list[str | None]]:

@@ -1,6 +1,5 @@
 """A table whose columns are typed when they are first used."""
 
-import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,11 +14,10 @@ from covary.data.names import Names
 from covary.data.raw import Inspected, RawColumn, RowNumbers
 from covary.data.source import IN_MEMORY, Source
 from covary.errors import CovaryError
+from covary.execute.pool import map_parallel
 from covary.numeric.arrays import Integers
 
-CELLS_PER_THREAD = 500_000
 FEWEST_THREADED_ROWS = 20_000  # below this the work is mostly Python, which threads only slow
-_CORES = os.cpu_count() or 1
 
 
 @dataclass(eq=False)
@@ -106,16 +104,8 @@ class Dataset:
     def inspect_all(self, names: Iterable[str]) -> list[Inspected]:
         entries = [self.entries[self.resolve(name)] for name in names]
         pending = [entry for entry in dict.fromkeys(entries) if entry.typed is None]
-        threads = min(len(pending) * self.n_rows // CELLS_PER_THREAD, len(pending), _CORES)
-        if threads > 1 and self.n_rows >= FEWEST_THREADED_ROWS:
-            from concurrent.futures import ThreadPoolExecutor
-
-            queue = iter(pending)  # shared, so that each thread takes the next column
-            with ThreadPoolExecutor(threads - 1) as pool:
-                helpers = [pool.submit(_inspect_each, queue) for _ in range(threads - 1)]
-                _inspect_each(queue)
-                for helper in helpers:
-                    helper.result()
+        if self.n_rows >= FEWEST_THREADED_ROWS:
+            map_parallel(Entry.inspected, pending)
         return [entry.inspected() for entry in entries]
 
     def column(self, name: str) -> Column:
@@ -143,11 +133,6 @@ class Dataset:
         """With these columns added, or in place of those with the same names."""
         added = {column.name: Entry(column.name, column, self.numbering) for column in columns}
         return replace(self, entries={**self.entries, **added})
-
-
-def _inspect_each(entries: Iterable[Entry]) -> None:
-    for entry in entries:
-        entry.inspected()
 
 
 def _usable(inspected: Inspected) -> Column:

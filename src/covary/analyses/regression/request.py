@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+from covary.analyses.seeded import require_seed
 from covary.errors import CovaryError, require_confidence
 
 if TYPE_CHECKING:
@@ -83,7 +84,7 @@ class Request:
                 raise CovaryError(f"{_flag(one)} cannot go with {_flag(other)}: {why}. Leave one out.")
         _require_between("impute", self.impute, 2, MOST_IMPUTATIONS, "20 suits most data.")
         _require_between("validate", self.validate, 10, MOST_RESAMPLES, "200 suits most data.")
-        _require_between("seed", self.seed, 0, 2**63, "Any such whole number will do.")
+        require_seed(self.random_seed)
         _require_between("enter", self.enter, 1e-300, 1, "It is a p-value, such as 0.05.")
         _require_between("leave", self.leave, 1e-300, 1, "It is a p-value, such as 0.05.")
 
