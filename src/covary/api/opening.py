@@ -6,9 +6,10 @@ from typing import Any, NamedTuple, Protocol
 from covary.data import Data, Dataset, ReadOptions, load
 from covary.data.choices import require_known
 from covary.data.large import files
-from covary.data.large.memory import free_memory, memory_needed, require_room
+from covary.data.large.memory import memory_needed, require_room
 from covary.data.large.pieces import LargeFile, WholeOnlyError
 from covary.errors import CovaryError
+from covary.execute.memory import free_memory
 from covary.numeric.streamed import Store
 
 COMFORTABLE_BYTES = 10**9

@@ -15,8 +15,8 @@ from time import monotonic, sleep
 import dask.config
 from distributed import Client, Scheduler, SpecCluster, Worker
 
-from covary.data.large.memory import free_memory
 from covary.errors import CovaryError
+from covary.execute.memory import free_memory
 from covary.execute.pool import WORKERS
 
 HOST = "127.0.0.1"

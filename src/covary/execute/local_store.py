@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import count
 
-from covary.data.spool import Spool
 from covary.execute.pool import WORKERS, Output, one_blas_thread
 from covary.execute.progress import tracked
+from covary.execute.spool import Spool
 from covary.numeric.arrays import Array
 from covary.numeric.streamed import Arrays, Partition, Shelf
 

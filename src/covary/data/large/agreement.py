@@ -35,6 +35,14 @@ def agreed_form(facts: Sequence[Facts], choices: Choices) -> Form:
     return Form.CODES if has_both_marks or len(texts) > MOST_MARKERS or are_names(facts, choices) else form
 
 
+def agreed_head(head: RawColumn, facts: Sequence[Facts]) -> RawColumn:
+    """The order that the first rows declare holds only if it has the levels of every partition."""
+    dtype = head.series.dtype
+    if isinstance(dtype, pl.Enum) and {text for part in facts for text in part.texts} - {*dtype.categories}:
+        return RawColumn(head.series.cast(pl.Categorical))
+    return head
+
+
 def of_numbers(name: str, head: RawColumn, values: Any, facts: Sequence[Facts]) -> Inspected:
     stored = plain_column(name, head.series.clear())
     kind = Kind.DATE if facts[0].form is Form.MOMENTS else Kind.NUMERIC

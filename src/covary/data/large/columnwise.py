@@ -8,11 +8,12 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from covary.data.large.memory import free_memory, require_room
+from covary.data.large.memory import require_room
 from covary.data.large.parquet import LargeParquet
 from covary.data.large.pieces import Extent, LargeFile
 from covary.data.raw import RawColumn, RawTable, RowNumbers
-from covary.data.spool import Spool
+from covary.execute.memory import free_memory
+from covary.execute.spool import Spool
 
 Readers = Mapping[str, Callable[[], RawColumn]]
 

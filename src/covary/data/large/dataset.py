@@ -146,6 +146,7 @@ class _Reader:
         if form is not Form.CODES:
             read = agreement.of_numbers(name, head, values, facts)
         else:
+            head = agreement.agreed_head(head, facts)
             read = agreement.of_codes(name, head, values, facts, choices, self.numbers, is_names)
             read = replace(read, column=replace(read.column, values=kept(read.column.values)[0]))
         return completed(read, head, choices, self.numbers)

@@ -5,10 +5,10 @@ from os import PathLike
 from pathlib import Path
 
 from covary.data.formats import family_of, require_applicable, subject_of
-from covary.data.large.memory import free_memory
 from covary.data.large.pieces import LargeFile
 from covary.data.options import ReadOptions
 from covary.data.source import Source
+from covary.execute.memory import free_memory
 
 MANY_ROWS = 2_000_000
 SMALL_BYTES = 1 << 20  # of a file that is read whole without a second look

@@ -1,23 +1,9 @@
-"""How much memory there is, and how much an analysis would take."""
-
-from contextlib import suppress
-from pathlib import Path
+"""How much memory an analysis would take."""
 
 from covary.errors import CovaryError, counted
 
 # An analysis in memory holds about four copies of its columns, and some thirty numbers for each row.
 BYTES_A_VALUE, BYTES_A_ROW = 32, 250
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-
-
-def free_memory() -> int:
-    import psutil
-
-    free = int(psutil.virtual_memory().available)
-    for path in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):
-            free = min(free, int(Path(path).read_text()))
-    return free
 
 
 def memory_needed(n_rows: int, n_columns: int) -> int:

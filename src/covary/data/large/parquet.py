@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from covary.data.formats import damage_refused
-from covary.data.formats.parquet import order_notes, parquet_files
+from covary.data.formats.parquet import in_declared_order, parquet_files
 from covary.data.large.pieces import Extent, PieceTable, Runner, Stamp
 from covary.data.raw import RawColumn, unique_names
 from covary.data.source import Source
@@ -54,11 +54,17 @@ class LargeParquet:
 
     @cached_property
     def head(self) -> Mapping[str, Callable[[], RawColumn]]:
-        return {name: partial(self._column, place, GLANCE) for place, name in enumerate(self.names)}
+        return self._readers(GLANCE)
 
     @cached_property
     def whole(self) -> Mapping[str, Callable[[], RawColumn]]:
-        return {name: partial(self._column, place, None) for place, name in enumerate(self.names)}
+        return self._readers(None)
+
+    def _readers(self, n_rows: int | None) -> Mapping[str, Callable[[], RawColumn]]:
+        readers = [partial(self._column, place, n_rows) for place in range(len(self.names))]
+        with damage_refused(self.source.name, "Parquet"):
+            ordered = in_declared_order(readers, self._schema, self._paths[0])
+        return dict(zip(self.names, ordered, strict=True))
 
     def _column(self, place: int, n_rows: int | None) -> RawColumn:
         with damage_refused(self.source.name, "Parquet"):
@@ -86,5 +92,4 @@ class LargeParquet:
             return int(scan.select(pl.len()).collect().item())
 
     def notes(self, extents: Sequence[Extent]) -> tuple[str, ...]:
-        is_file = self._paths[0] == self.source.path
-        return (*self._name_notes, *(order_notes(self._paths[0]) if is_file else ()))
+        return self._name_notes
