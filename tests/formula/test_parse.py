@@ -33,6 +33,14 @@ def test_terms(text, expected):
     assert terms(text) == expected
 
 
+def test_a_name_with_spaces_needs_no_backticks():
+    dataset = load(pl.DataFrame({name: [1.0, 2.0] for name in ("Any pain", "day 1", "day", "Matched set")}))
+    formula = parse("any  pain ~ per(day 1, 1e-1) + day + strata(Matched set)", dataset)
+    assert str(formula) == "`Any pain` ~ per(`day 1`, 0.1) + day + strata(`Matched set`)"
+    with pytest.raises(covary.CovaryError, match=r"needs \+ between"):
+        parse("Any pain ~ day 2", dataset)
+
+
 def test_special_terms():
     formula = parse("surv(y, a) ~ b - 1 + strata(c) + (b | id / post)", DATASET)
     assert (formula.form, formula.intercept, formula.strata) == ("surv", False, ("c",))
@@ -46,7 +54,7 @@ def test_special_terms():
     ("text", "words"),
     [
         ("y ~ post-pre", "backticks"),
-        ("Weight (g) ~ a", "backticks"),
+        ("Weight (g) ~ post-pre", r"`Weight \(g\)` and `post-pre` in backticks"),
         ("y ~ post - pre", "does not subtract"),
         ("post - pre ~ a", "no arithmetic"),
         ("y ~ a^2", "pow"),

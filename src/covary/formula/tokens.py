@@ -5,14 +5,16 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from covary.errors import CovaryError
+from covary.errors import CovaryError, listed
 from covary.formula.terms import is_bare, quoted
 
 MAX_LENGTH = 200_000
 
 _QUOTED = r"`(?:[^`]|``)+`"
-_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
-_TOKEN = re.compile(rf"(?P<quoted>{_QUOTED})|(?P<number>{_NUMBER}(?![\w.]))|(?P<name>[\w.]+)|(?P<symbol>\S)")
+_NUMBER = re.compile(r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_WORD = rf"(?:{_NUMBER.pattern}(?![\w.])|[\w.]+)"
+_WORDS = re.compile(r"[\w.]+(?: [\w.]+)+")
+_TOKEN = re.compile(rf"({_QUOTED})|({_WORD}(?:\s+{_WORD})*)|(\S)")
 
 
 class Token(NamedTuple):
@@ -26,32 +28,36 @@ def tokenize(text: str, column_names: Iterable[str]) -> list[Token]:
             f"The formula is longer than {MAX_LENGTH:,} characters. Use . for all other columns."
         )
     text = unicodedata.normalize("NFC", text)
-    _refuse_unquoted_names(text, column_names)
+    unusual = [name for name in column_names if not is_bare(name)]
+    spaced = {name.casefold() for name in unusual if _WORDS.fullmatch(name)}
+    _refuse_unquoted_names(text, [name for name in unusual if re.search(r"[^\w. ]", name)])
     tokens = []
-    for match in _TOKEN.finditer(text):
-        word = match.group()
-        if match.lastgroup == "quoted":
-            tokens.append(Token("quoted", word[1:-1].replace("``", "`")))
-        elif match.lastgroup == "symbol" or word == ".":
-            tokens.append(Token("symbol", word))
+    for in_backticks, words, symbol in _TOKEN.findall(text):
+        if in_backticks:
+            tokens.append(Token("quoted", in_backticks[1:-1].replace("``", "`")))
+        elif symbol:
+            tokens.append(Token("symbol", symbol))
+        elif (name := " ".join(words.split())).casefold() in spaced:
+            tokens.append(Token("quoted", name))  # Words side by side have no other reading.
         else:
-            tokens.append(Token("number" if match.lastgroup == "number" else "name", word))
+            tokens += map(_word, words.split())
     return [*tokens, Token("end", "")]
 
 
-def _refuse_unquoted_names(text: str, column_names: Iterable[str]) -> None:
+def _word(text: str) -> Token:
+    return Token("symbol" if text == "." else "number" if _NUMBER.fullmatch(text) else "name", text)
+
+
+def _refuse_unquoted_names(text: str, awkward: list[str]) -> None:
     """`post-pre` could be a column or an expression, and only backticks can tell."""
-    awkward = [name for name in column_names if not is_bare(name) and re.search(r"[^\w.]", name)]
-    if not awkward:
-        return
-    outside = re.sub(_QUOTED, "`", text).casefold()
+    outside, found = re.sub(_QUOTED, "`", text).casefold() if awkward else "", []
     for name in sorted(awkward, key=len, reverse=True):
-        folded = name.casefold()
-        if not any(map(str.isalpha, name)) or folded not in outside:
-            continue
-        if re.search(rf"(?<![\w.]){re.escape(folded)}(?![\w.])", outside):
-            raise CovaryError(
-                f"'{name}' is the name of a column, but a formula could read it otherwise. Write "
-                f"{quoted(name)} in backticks for the column (in a shell, inside single quotes), or put "
-                "spaces around the symbols for an expression."
-            )
+        if name.casefold() in outside and any(map(str.isalpha, name)):
+            outside, count = re.subn(rf"(?<![\w.]){re.escape(name.casefold())}(?![\w.])", "`", outside)
+            found += [quoted(name)] if count else []
+    if found:
+        raise CovaryError(
+            f"A formula could read the symbols in a column's name as its own. Write {listed(found)} in "
+            "backticks, as here (in a shell, inside single quotes). If you mean no column, put spaces "
+            "around the symbols."
+        )
