@@ -3,7 +3,8 @@
 import math
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
@@ -36,15 +37,41 @@ def spans(n_rows: int, width: int) -> list[slice]:
 
 
 def map_parallel(function: Callable[[Item], Output], items: Sequence[Item]) -> list[Output]:
-    """The function's results in the order of the items."""
-    with _mapped(function, items) as results:
-        return list(results)
+    """The function's results in the order of the items, or the error of the first that fails.
+
+    Each thread takes the next item by itself: waking the caller after every one would double a quick job.
+    """
+    if _is_serial(items):
+        return list(map(function, items))
+    results: list[Any] = [None] * len(items)
+    errors: dict[int, Exception] = {}
+    queue = enumerate(items)
+
+    def work() -> None:
+        for place, item in queue:
+            try:
+                results[place] = function(item)
+            except Exception as error:
+                errors[place] = error
+                deque(queue, 0)
+
+    with one_blas_thread():
+        try:
+            for worker in [_pool().submit(work) for _ in range(min(WORKERS, len(items)))]:
+                worker.result()
+        finally:
+            deque(queue, 0)  # After an interrupt, nothing more is begun.
+    if errors:
+        raise errors[min(errors)]
+    return results
 
 
 def sum_parallel(function: Callable[[Item], Sums], items: Sequence[Item]) -> Sums:
     """The element-wise sum of the tuples that the function returns, added in the order of the items."""
-    with _mapped(function, items) as results:
-        return added(results)
+    if _is_serial(items):
+        return added(map(function, items))
+    with one_blas_thread():
+        return added(_pool().map(function, items))
 
 
 def added(results: Iterator[Sums]) -> Sums:
@@ -55,15 +82,9 @@ def added(results: Iterator[Sums]) -> Sums:
     return summed
 
 
-@contextmanager
-def _mapped(function: Callable[[Item], Output], items: Iterable[Item]) -> Iterator[Iterator[Output]]:
-    items = list(items)
+def _is_serial(items: Sized) -> bool:
     # A worker that waited for other workers could starve the pool.
-    if len(items) < 2 or getattr(_thread, "is_worker", False):
-        yield map(function, items)
-        return
-    with one_blas_thread():
-        yield _pool().map(function, items)
+    return len(items) < 2 or getattr(_thread, "is_worker", False)
 
 
 @contextmanager

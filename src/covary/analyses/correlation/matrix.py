@@ -22,8 +22,8 @@ def pearson_matrix(columns: Sequence[Floats]) -> tuple[Array, Floats]:
     glimpse = np.array([column[:: max(n_rows // 32, 1)] for column in columns])
     seen = ~np.isnan(glimpse)
     shifts = np.where(seen, glimpse, 0).sum(axis=1, keepdims=True) / np.maximum(seen.sum(axis=1)[:, None], 1)
-    # Wide tables take longer blocks than usual: a block costs a call for each column.
-    n, sums, squares, products = sum_blocks(partial(_sums, columns, shifts), columns[0], min(width, 32))
+    # Very wide tables take longer blocks than usual: a block costs a call for each column.
+    n, sums, squares, products = sum_blocks(partial(_sums, columns, shifts), columns[0], min(width, 128))
     with np.errstate(all="ignore"):
         spread = squares - sums * sums / n
         spread = np.where((spread > _TRUSTED * squares) & (spread > 1e-200), spread, np.nan)
