@@ -285,3 +285,38 @@ def test_many_columns_typed_side_by_side_match_their_source():
     numbers = np.random.default_rng(0).normal(size=(4, 300_000))
     columns = load(pl.DataFrame(dict(zip("abcd", numbers, strict=True)))).columns("dcba")
     np.testing.assert_array_equal([column.values for column in columns], numbers[::-1])
+
+
+def test_initials_are_one_level_with_their_words():
+    assert values(typed(["Y", "yes", "No", "n", "yes", "No", "NA"])) == [
+        "yes",
+        "yes",
+        "No",
+        "No",
+        "yes",
+        "No",
+        None,
+    ]
+    assert typed(["M", "male", "F", "M"]).levels == ("F", "M")
+    assert len(typed(["N", "no", "S", "E"]).levels) == 4
+
+
+def test_numbers_under_the_name_of_a_date():
+    assert values(typed([20240131, None, 20240229], "VisitDate")) == [19_753, None, 19_782]
+    for cells in ([45_322, 45_400], [20240131, 20230229], [31012024, 1022024]):
+        with pytest.raises(CovaryError, match=r"holds dates, but row .* --numeric date_of_birth"):
+            typed(cells, "date_of_birth")
+    assert values(typed([45_322], "dob", numeric="dob")) == [45_322]
+    for name in ("cost to date", "candidate", "platelets"):
+        assert values(typed([45_322], name)) == [45_322]
+    assert values(typed([64], "age at index date")) == [64]
+
+
+@pytest.mark.parametrize("odd", ["1900-01-01", "9999-12-31", "0224-05-01"])
+def test_a_stand_in_for_no_date_is_refused(odd):
+    cells = ["2024-01-31", odd, "2023-06-01"]
+    with pytest.raises(CovaryError, match=f"holds {odd} in row 2.*--missing x={odd}"):
+        typed(cells)
+    assert values(typed(cells, missing={"x": odd}))[1] is None
+    assert typed(cells, real={"x": odd}).n_missing == 0
+    assert typed(["1900-01-01", "1903-04-05"]).n_missing == 0

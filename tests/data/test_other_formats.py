@@ -1,6 +1,8 @@
+import gzip
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,9 +13,12 @@ import pytest
 import xlsxwriter
 
 from covary import CovaryError
-from covary.data import Kind, load
+from covary.data import Kind, Source, load
 from covary.data.levels import event_level
 from data.reading import contents, kinds, values
+
+FILES = Path(__file__).with_name("files")
+LAST_OF_JANUARY = 19_753  # of 2024, in days since 1970
 
 
 def workbook(path, **sheets):
@@ -136,13 +141,104 @@ def test_a_truncated_file_is_refused(tmp_path, ending, share):
         load(path)
 
 
+@pytest.mark.parametrize("ending", ["xls", "ods"])
+def test_other_workbooks(ending):
+    dataset = load(FILES / f"simulated.{ending}", decimal=",")
+    assert dataset.row_numbers.tolist() == [3, 4, 5, 6, 7, 8]
+    assert dataset.column("code").levels[0] == "000"
+    assert values(dataset.column("gravity"))[:2] == [150, 1.025]
+    assert values(dataset.column("dose"))[0] == 1.25e-11
+    assert values(dataset.column("seen"))[0] == LAST_OF_JANUARY - 11
+    assert "'09:00:00' in row 3" in dataset.inspect("start").problem
+
+
+@pytest.mark.parametrize("ending", ["xls", "ods"])
+def test_a_damaged_workbook_is_read_or_refused_and_nothing_is_printed(ending, capfd):
+    whole, random = np.fromfile(FILES / f"simulated.{ending}", np.uint8), np.random.default_rng(0)
+    n_refused = 0
+    for _ in range(100):
+        content = whole[: random.choice([len(whole), random.integers(8, len(whole))])].copy()
+        content[random.integers(8, len(content) + 1, 5) - 1] = random.integers(256, size=5)
+        try:
+            load(Source(f"a.{ending}", content=content.tobytes()))
+        except CovaryError:
+            n_refused += 1
+    assert n_refused > 40
+    assert capfd.readouterr() == ("", "")
+
+
+def test_dates_and_times_in_a_workbook_that_counts_from_1904(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx", {"date_1904": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("A1", ["seen", "start"])
+        sheet.write_column("A2", [43_860] * 6, book.add_format({"num_format": "mmm-yy"}))
+        sheet.write_column("B2", [n / 8 for n in range(1, 7)], book.add_format({"num_format": "hh:mm"}))
+    dataset = load(tmp_path / "a.xlsx")
+    assert values(dataset.column("seen"))[0] == LAST_OF_JANUARY
+    assert "Convert times" in dataset.inspect("start").problem
+
+
+@pytest.mark.parametrize(
+    ("ending", "display", "stored"),
+    [
+        ("dta", "%td", 23_406),
+        ("dta", "%tdDD/NN/CCYY", 23_406),
+        ("dta", "%tcnn/dd/CCYY_hh:MM", 23_406 * 86_400_000),
+        ("sav", "EDATE10", 161_181 * 86_400),
+        ("sav", "MOYR8", 161_181 * 86_400),
+        ("sas7bdat", "WORDDATE18.", 23_406),
+        ("sas7bdat", "E8601DN.", 23_406 * 86_400),
+        ("xpt", "DDMMYYS10.", 23_406),
+    ],
+)
+def test_a_display_format_makes_a_number_a_date(tmp_path, ending, display, stored):
+    write = getattr(pyreadstat, "write_" + ending.replace("xpt", "xport"))
+    write(
+        pl.DataFrame({"x": [float(stored), None]}), tmp_path / f"a.{ending}", variable_format={"x": display}
+    )
+    column = load(tmp_path / f"a.{ending}").column("x")
+    assert (column.kind, values(column)) == (Kind.DATE, [LAST_OF_JANUARY, None])
+
+
+def test_times_are_hours_and_a_date_may_be_declared_missing(tmp_path):
+    pyreadstat.write_sav(
+        pl.DataFrame({"stay": [1800.0, 93_600], "seen": [161_181 * 86_400.0, 86_400]}),
+        tmp_path / "a.sav",
+        variable_format={"stay": "TIME8", "seen": "DATE11"},
+        missing_ranges={"seen": [86_400]},
+    )
+    dataset = load(tmp_path / "a.sav")
+    assert contents(dataset) == {"stay": [0.5, 26], "seen": [LAST_OF_JANUARY, None]}
+    assert dataset.column("stay").unit == "hours"
+
+
+def test_a_sas_catalogue_gives_labels_in_the_order_of_their_codes(tmp_path):
+    frame = pl.DataFrame(
+        {"stage": [3.0, 1, 2, 1], "pain": [0.0, 3, 5, 10], "sex": ["m", "f", "x", "f"], "kg": [7.0, 8, 9, 6]}
+    )
+    formats = {"stage": "STAGEF8.", "pain": "painf.", "sex": "$SEXF.", "kg": "BEST12."}
+    pyreadstat.write_sas7bdat(frame, tmp_path / "a.sas7bdat", variable_format=formats)
+    assert "value labels of stage and pain." in load(tmp_path / "a.sas7bdat").notes[0]
+    (tmp_path / "formats.sas7bcat").write_bytes(gzip.decompress((FILES / "formats.sas7bcat.gz").read_bytes()))
+    dataset = load(tmp_path / "a.sas7bdat")
+    assert dataset.column("stage").levels == ("Local", "Regional", "Distant")
+    assert values(dataset.column("pain")) == [0, 3, 5, 10]
+    assert values(dataset.column("sex")) == ["Male", "Female", "x", "Female"]
+    assert dataset.notes == ()
+    (tmp_path / "a.sas7bcat").write_bytes(b"damaged")
+    with pytest.raises(CovaryError, match=r"labels in .*a\.sas7bcat cannot be read"):
+        load(tmp_path / "a.sas7bdat")
+
+
 def test_a_folder_of_parquet_files(tmp_path):
     for part in (1, 2):
         pl.DataFrame({"x": [part]}).write_parquet(tmp_path / f"part[{part}].parquet")
     assert contents(load(tmp_path)) == {"x": [1, 2]}
 
 
-@pytest.mark.parametrize("convert", [lambda frame: frame, pa.table])
+@pytest.mark.parametrize(
+    "convert", [lambda frame: frame, pa.table, lambda frame: Source("a.parquet", content=frame.to_parquet())]
+)
 def test_categories_keep_their_order(convert):
     order = ["low", "unused", "high"]
     cells = ["high", None, "low"]
@@ -154,9 +250,14 @@ def test_categories_keep_their_order(convert):
     assert dataset.column("a").scores()[[0, 2]].tolist() == [3, 1]
 
 
-def test_an_order_that_parquet_loses_is_noted(tmp_path):
-    pd.DataFrame({"a": pd.Categorical(["x"], ordered=True)}).to_parquet(tmp_path / "a.parquet")
-    assert "--order" in load(tmp_path / "a.parquet").notes[0]
+def test_parquet_declares_no_order_for_polars_categories_or_for_parts_that_differ(tmp_path):
+    pl.DataFrame({"a": pl.Series(["y", "x"], dtype=pl.Categorical)}).write_parquet(tmp_path / "a.parquet")
+    assert load(tmp_path / "a.parquet").column("a").levels == ("x", "y")
+    for name, levels in {"a": ["z", "y"], "b": ["z", "x"]}.items():
+        part = pd.DataFrame({"a": pd.Categorical(levels, levels, ordered=True)})
+        part.to_parquet(tmp_path / f"{name}.parquet")
+    column = load(tmp_path).column("a")
+    assert (column.kind, values(column)) == (Kind.CATEGORICAL, ["z", "y", "z", "x"])
 
 
 def test_polars_types():

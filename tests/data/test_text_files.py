@@ -62,6 +62,19 @@ def test_decimal_commas_are_never_taken_for_the_separator(read):
     assert read("id,drugs\n1,a;b\n2,c;d\n3,a;d\n").names == ("id", "drugs")
 
 
+@pytest.mark.parametrize("name", ["weight, kg", "weight,kg", "dose (0,5 mg)"])
+def test_one_column_of_decimal_commas_is_not_taken_for_two(read, name):
+    text = f"{name}\n70,5\n80,25\n66,0\n"
+    with pytest.raises(CovaryError, match=r"one column with decimal commas.*--separator"):
+        read(text)
+    assert contents(read(text, separator=";")) == {name: [70.5, 80.25, 66]}
+
+
+@pytest.mark.parametrize("name", ["weight", '"weight, kg"'])
+def test_one_name_shows_that_commas_are_decimal(read, name):
+    assert contents(read(f"{name}\n70,5\n80\nNA\n66,25\n")) == {name.strip('"'): [70.5, 80, None, 66.25]}
+
+
 def test_a_late_decimal_is_kept(read):
     assert values(read("x,y\n" + "1,2\n" * 5000 + "1.5,2\n").column("x"))[-1] == 1.5
 

@@ -16,7 +16,7 @@ from covary.data.raw import RawColumn
 def without_declared(raw: RawColumn) -> tuple[pl.Series, list[str]]:
     """The values without the file's own missing codes, and a fact for the notes."""
     series = raw.series.alias("")  # Polars would take a name such as ^a$ for a pattern.
-    if not raw.missing_codes or series.dtype.is_temporal():
+    if not raw.missing_codes:
         return series, []
     ranges = [pl.first().is_between(pl.lit(low), pl.lit(high)) for low, high in raw.missing_codes]
     declared = series.to_frame().select(pl.any_horizontal(ranges).fill_null(False)).to_series()

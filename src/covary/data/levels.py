@@ -7,8 +7,8 @@ from covary.data.cells import as_number, folded, tidy
 from covary.data.column import Column
 from covary.errors import CovaryError, listed, suggestion
 
-_NO = "no|false|nein|non|nee|nej|nei|não|nao|nie|ne|hayır|нет|否"
-_YES = "yes|true|ja|oui|sí|sì|si|sim|tak|ano|evet|да|是"
+_NO = "no|false|nein|non|nee|nej|nei|não|nao|nie|ne|hayır|нет|否|falsch|faux|falso|onwaar"
+_YES = "yes|true|ja|oui|sí|sì|si|sim|tak|ano|evet|да|是|wahr|vrai|verdader[oa]|vero|waar"
 _ABSENT = re.compile(rf"{_NO}|none|never|controls?|placebo|absent|neg(?:ative)?|-").fullmatch
 _AFFIRMATIVE = re.compile(rf"{_YES}|cases?|died|dead|death|deceased|present|pos(?:itive)?").fullmatch
 # To be alive or well is to lack the event, so "non-survivor" does not make "survivor" the event.

@@ -1,5 +1,6 @@
 """Finding a column by the name that a user types."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -39,3 +40,9 @@ class Names:
                 f"The name '{name}' could mean the column {options}. Write the one that you mean."
             )
         raise CovaryError(f"There is no column '{name}'. {suggestion(name, self.known)}")
+
+
+def words_of(name: str) -> str:
+    """The words of "VisitDate" or "patient_#", in lower case with one space between."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.replace("#", " no"))
+    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))

@@ -13,7 +13,7 @@ from covary.numeric.arrays import Floats, Mask
 MOST_MARKERS = 100  # spellings of "missing" in one column
 
 _OTHER = {".": ",", ",": "."}
-_TYPOGRAPHIC = dict(zip("−–－＋．，’０１２３４５６７８９", "---+.,'0123456789", strict=True))
+_TYPOGRAPHIC = dict(zip("−–－＋．·，’０１２３４５６７８９", "---+..,'0123456789", strict=True))
 _TWO_WAYS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
 

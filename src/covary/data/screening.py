@@ -11,7 +11,9 @@ import numpy as np
 from covary.data.cells import argument, quoted
 from covary.data.choices import Choices, numbers_among
 from covary.data.column import Column, Kind
+from covary.data.names import words_of
 from covary.data.raw import Inspected, RowNumbers
+from covary.data.serials import LEAST_SERIAL, from_serials, is_date_name
 from covary.errors import counted
 from covary.numeric.arrays import Floats, Mask
 
@@ -26,6 +28,7 @@ _WHO = "(?:patient|pat|pt|subject|subj|participant|person|study|record|case|samp
 _ID_NAME = re.compile(
     rf"(?:.* )?(?:id|identifier|mrn)|id .*|{_WHO} ?(?:id|no|nr|num|number|code)|[pu]id|usubjid|seqn"
     r"|patient|subject|subj|participant|row ?names|unnamed(?:1| 0)"
+    r"|match(?:ed|ing)? ?(?:set|pair|no)|(?:set|pair) ?(?:no|number)"
 )
 _NO_ANSWER = re.compile(
     r"missing|unknown|refused|do(?:n.?t| not) know|no (?:answer|response)|not a(?:pplic|sked|nsw)"
@@ -34,8 +37,11 @@ _NO_ANSWER = re.compile(
 
 @lru_cache(maxsize=4096)
 def is_id_name(name: str) -> bool:
-    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.replace("#", " no")).lower())
-    return _ID_NAME.fullmatch(" ".join(words)) is not None
+    return _ID_NAME.fullmatch(words_of(name)) is not None
+
+
+def is_no_answer(text: str) -> bool:
+    return _NO_ANSWER.search(text.casefold()) is not None
 
 
 def screened(
@@ -55,6 +61,8 @@ def screened(
             f"'{column.name}' is infinite {_place(infinite, rows)}. Correct it, or read it as missing "
             f"with --missing {argument(column.name, text)}."
         )
+    elif high >= LEAST_SERIAL and not choices.numeric and is_date_name(column.name):
+        return from_serials(column, rows)
     elif high - low > 1 and not choices.numeric and is_id_name(column.name) and _are_whole(values):
         column = replace(column, kind=Kind.ID)
     elif low in _CODES or high in _CODES or labels:
@@ -78,7 +86,7 @@ def _undeclared_code(
     suspects = {
         code: f"which is labelled {quoted(text)}"
         for code, text in labels.items()
-        if not isinstance(code, str) and _NO_ANSWER.search(text.lower()) and (values == code).any()
+        if not isinstance(code, str) and is_no_answer(text) and (values == code).any()
     }
     for code, reason in (_far_codes(values[~column.missing]) | suspects).items():
         if code not in real:

@@ -30,6 +30,7 @@ UNIQUE_SHARE = 0.9
 
 _MISSING_WORDS = MISSING | DASHES
 _TRUTHS = {text: text.lower() for text in ("TRUE", "True", "FALSE", "False")}
+_INITIALLED = ({"y": "yes", "n": "no"}, {"m": "male", "f": "female"})
 _GENOTYPE = re.compile(r"(?:([a-z])/?\1 ?)+")
 
 
@@ -134,7 +135,7 @@ def _markers(spellings: Spellings, choices: Choices) -> list[int]:
 
 def _merged(spellings: Spellings) -> tuple[list[str], list[str]]:
     """For each text, the commonest spelling of its word; and a fact about the mergers."""
-    texts, keys = spellings.texts, spellings.keys
+    texts, keys = spellings.texts, _spelt_out(spellings.keys)
     words = list(map(_TRUTHS.get, texts, texts))
     if len(set(keys)) == len(keys):
         return words, []
@@ -156,6 +157,14 @@ def _merged(spellings: Spellings) -> tuple[list[str], list[str]]:
                 f"{listed(others)} {'was' if len(others) == 1 else 'were'} read as {quoted(level)}"
             )
     return [chosen.get(word, word) for word in words], [listed(sorted(phrases), most=4)] if phrases else []
+
+
+def _spelt_out(keys: list[str]) -> list[str]:
+    """With "y" as "yes", in a column that has nothing but such words and their initials."""
+    for words in _INITIALLED:
+        if all(words.get(key, key) in words.values() or key in _MISSING_WORDS for key in keys):
+            return [words.get(key, key) for key in keys]
+    return keys
 
 
 def _numbers(levels: Sequence[str]) -> tuple[float, ...]:

@@ -19,6 +19,9 @@ SNIFFED_BYTES = 1 << 14
 SNIFFED_LINES = 60
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_NO_SEPARATOR = b"\x1f"  # for a single column
+_DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+ *")
+_WRITTEN_COMMA = re.compile(r"[^,]+,(?: [^,]+|[^,(]*\)|[cm]m|[km]?g|%|\w+/\w+)")  # "weight, kg"
 _QUOTE, _LINE_END = ord('"'), ord("\n")
 
 
@@ -109,26 +112,47 @@ def separator_of(text: bytes, name: str, chosen: str | None) -> bytes:
     if re.match(rb"\s*(?:<[!?a-zA-Z][^\n,;\t]*>|\[\s*\{|\{\s*\")", text[:1000]):
         raise CovaryError(f"{name} holds HTML, XML or JSON, not a table of text. Save it as CSV or .xlsx.")
     if chosen is None:
-        import clevercsv
-
-        lines = text[:SNIFFED_BYTES].decode(errors="ignore").replace("\0", "").split("\n")
-        sample = "\n".join(filter(str.strip, lines[: max(len(lines) - 1, 1)][:SNIFFED_LINES]))
-        # Spaces are in many values, so they are a candidate only where nothing else is.
-        spaced = not name.lower().endswith((".csv", ".tsv")) and not re.search(
-            "[,;\t|]", sample[len(sample) // 2 :]
-        )
-        dialect = clevercsv.Sniffer().sniff(sample, ",;\t|" + " " * spaced)
-        if dialect is None or (dialect.delimiter == "," and _has_rival(sample)):
-            raise CovaryError(
-                f'The separator in {name} is unclear. Name it, as in --separator ";" or --separator tab.'
-            )
-        return (dialect.delimiter or "\x1f").encode()  # a single column has none
+        return _sniffed(text, name)
     separator = _SEPARATOR_NAMES.get(chosen.lower(), chosen).encode()
     if len(separator) != 1 or separator in b'"\r\n':
         raise CovaryError(
             f"--separator is '{chosen}', but must be one character, such as \";\", or the word tab."
         )
     return separator
+
+
+def _sniffed(text: bytes, name: str) -> bytes:
+    import clevercsv
+
+    lines = text[:SNIFFED_BYTES].decode(errors="ignore").replace("\0", "").split("\n")
+    lines = list(filter(str.strip, lines[: max(len(lines) - 1, 1)][:SNIFFED_LINES]))
+    sample = "\n".join(lines)
+    # Spaces are in many values, so they are a candidate only where nothing else is.
+    spaced = not name.lower().endswith((".csv", ".tsv")) and not re.search(
+        "[,;\t|]", sample[len(sample) // 2 :]
+    )
+    dialect = clevercsv.Sniffer().sniff(sample, ",;\t|" + " " * spaced)
+    if dialect is None or (dialect.delimiter == "," and _has_rival(sample)):
+        raise CovaryError(
+            f'The separator in {name} is unclear. Name it, as in --separator ";" or --separator tab.'
+        )
+    if not dialect.delimiter or (dialect.delimiter == "," and _is_one_column(lines, name)):
+        return _NO_SEPARATOR
+    return dialect.delimiter.encode()
+
+
+def _is_one_column(lines: list[str], name: str) -> bool:
+    """Whether lines such as 70,5 are decimals. Only the name above them can tell."""
+    others = [line for line in lines if not _DECIMAL_COMMA.fullmatch(line)]
+    if len(others) == len(lines) or others[:1] != lines[:1]:
+        return False
+    split = [line for line in others if "," in re.sub(r'"[^"]*"', "", line)]
+    if len(split) == 1 and _WRITTEN_COMMA.fullmatch(split[0]):
+        raise CovaryError(
+            f'{name} could be one column with decimal commas, or two columns. Add --separator ";" if it is '
+            'one, or --separator "," if it is two.'
+        )
+    return not split
 
 
 def _has_rival(sample: str) -> bool:

@@ -1,0 +1,78 @@
+"""Dates as programs export them: bare numbers such as 20240131 or 45322, and stand-ins for no date."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from covary.data.cells import argument
+from covary.data.choices import Choices
+from covary.data.column import Column, Kind, date_text
+from covary.data.dates import dates_among
+from covary.data.names import words_of
+from covary.data.raw import Inspected, RowNumbers
+from covary.numeric.arrays import Floats
+from covary.numeric.streamed import by_row
+
+LEAST_SERIAL = 10_000  # above any year, and any age at some date
+
+_STAND_INS = dates_among(["1899-12-30", "1899-12-31", "1900-01-01", "1904-01-01", "2099-12-31"])
+_EARLIEST, _LATEST = dates_among(["1800-01-01", "2200-01-01"])
+_TEN_YEARS = 3653
+_DATE_WORD = re.compile(
+    r"(?<!to )\b(?:(?!(?:up|candi|man|vali|se)date)\w*date|\w*datum|dob|dod|dato|fecha)\d*\b"
+    r"(?!.* (?:id|days)\b)"
+)
+
+
+def is_date_name(name: str) -> bool:
+    """Nothing but its name shows that a column of bare numbers holds dates."""
+    return _DATE_WORD.search(words_of(name)) is not None
+
+
+def from_serials(column: Column, rows: RowNumbers) -> Inspected:
+    """A count of days is refused: Excel, SAS and R each start theirs in another year."""
+    days = by_row(_days, column.values)
+    unread = np.isnan(days) & ~column.missing
+    if not unread.any():
+        dated = replace(column, kind=Kind.DATE, values=days)
+        return Inspected(dated.noting("numbers such as 20240131 were read as year, month and day"))
+    number = column.values[unread].max()
+    return Inspected(
+        column,
+        f"By its name '{column.name}' holds dates, but row {rows[int((column.values == number).argmax())]} "
+        f"has the number {number:.15g}. Format the column as dates and save the file again, or add "
+        f"--numeric {argument(column.name)} to use the numbers as they are.",
+    )
+
+
+def screened_dates(column: Column, choices: Choices, rows: RowNumbers) -> Inspected:
+    """Databases write 1900-01-01 or 9999-12-31 for no date, and a slip of the hand gives the year 0224."""
+    days = column.values
+    is_suspect = (np.isin(days, _STAND_INS) | (days < _EARLIEST) | (days >= _LATEST)) & ~np.isin(
+        days, dates_among(choices.real)
+    )
+    if not is_suspect.any():
+        return Inspected(column)
+    others = days[~is_suspect & ~column.missing]
+    for day in np.unique(days[is_suspect]).tolist() if len(others) else ():
+        if not others.min() - _TEN_YEARS < day < others.max() + _TEN_YEARS:
+            option = argument(column.name, date_text(day))
+            return Inspected(
+                column,
+                f"'{column.name}' holds {date_text(day)} in row {rows[int((days == day).argmax())]}, far "
+                f"from its other dates. Correct it; or if it means missing, add --missing {option}; if it "
+                f"is a true date, add --real {option}.",
+            )
+    return Inspected(column)
+
+
+def _days(numbers: Floats) -> Floats:
+    """NaN for a number that is not a year, a month and a day."""
+    is_shaped = (numbers > 1800_00_00) & (numbers < 2200_00_00) & (numbers == np.floor(numbers))
+    digits = np.where(is_shaped, numbers, 0).astype(np.int64)
+    year, month, day = digits // 10_000, digits // 100 % 100, digits % 100
+    start = (12 * (year - 1970) + month - 1).astype("datetime64[M]")
+    date = start.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
+    is_date = is_shaped & (month >= 1) & (month <= 12) & (date.astype("datetime64[M]") == start)
+    return np.where(is_date, date.astype(np.int64), np.nan)

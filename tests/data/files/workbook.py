@@ -1,0 +1,23 @@
+"""Writes simulated.xls and simulated.ods, through LibreOffice. Run it in this folder."""
+
+import subprocess
+from datetime import date, time
+from pathlib import Path
+
+import xlsxwriter
+
+with xlsxwriter.Workbook("simulated.xlsx", {"default_date_format": "dd/mm/yyyy"}) as book:
+    sheet, clock = book.add_worksheet("Data"), book.add_format({"num_format": "hh:mm"})
+    sheet.write_row("B2", ["code", "gravity", "dose", "seen", "start"])
+    for row in range(6):
+        sheet.write_row(
+            row + 2, 1, [f"00{row}", 1.025 if row else 150, (row + 1) / 8e10, date(2024, 1, 20 + row)]
+        )
+        sheet.write(row + 2, 5, time(9, 10 * row), clock)
+    old = book.add_worksheet("Old")
+    old.write_row("A1", ["a", "b"])
+    old.write_row("A2", [1, 2])
+    old.hide()
+for ending in ("xls", "ods"):
+    subprocess.run(["libreoffice", "--headless", "--convert-to", ending, "simulated.xlsx"], check=True)
+Path("simulated.xlsx").unlink()
