@@ -11,7 +11,6 @@ from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 import covary
-from covary.formula.design import sample_rows
 from studies import RIGHT_SIDE, row, study
 
 DATA = study()
@@ -117,11 +116,12 @@ def test_a_level_that_a_sample_of_the_rows_lacks_is_still_estimated():
     assert row(result.coefficients, level="rare")["estimate"] == pytest.approx(expected)
 
 
-def test_a_far_value_that_a_sample_of_the_rows_lacks_costs_no_digits():
+@pytest.mark.parametrize("row_number", [0, 1, 777])
+def test_a_far_value_that_a_sample_of_the_rows_lacks_costs_no_digits(row_number):
     rng = np.random.default_rng(1)
     x, noise = rng.normal(size=(2, 100_000))
     y = x + noise
-    x[np.setdiff1d(np.arange(32), sample_rows(len(x)))[0]] = 1e5
+    x[row_number] = 1e5
     q, r = np.linalg.qr(np.vander(x, 4, increasing=True))
     variance = np.square(y - q @ (q.T @ y)).sum() / (len(x) - 4)
     errors = np.sqrt(variance * np.square(np.linalg.inv(r)).sum(axis=1))

@@ -5,28 +5,34 @@ from dataclasses import replace
 import numpy as np
 
 from covary.errors import CovaryError
+from covary.execute.pool import BLOCK_CELLS
 from covary.formula.design import Basis, Block, Design
 from covary.formula.encoding import LARGEST
 from covary.numeric import linalg
 from covary.numeric.arrays import Floats
+from covary.numeric.rows import sample_places
 
 # A column is redundant when the earlier ones leave less than this share of its spread, or of its size.
 SPREAD_LEFT = 1e-9
 SIZE_LEFT = 1e-13
 # Files keep about seven digits of a computed column, such as a weight in other units.
 STORED_PRECISION = 1e-7
+SURVEYED_ROWS = 8_192
 FAR = 10  # times a sample's range
 
 
 def conditioned(design: Design) -> Design:
     """The design with a basis in which cross-products keep their accuracy."""
     width = len(design.columns)
-    raw = replace(design, basis=Basis(np.zeros(width), np.ones(width))).sample
-    gram, shifts, scales = _survey(raw)
-    design = replace(design, basis=Basis(shifts, scales))
-    if raw.n_rows < design.n_rows:
-        design.__dict__["sample"] = replace(raw, basis=design.basis)  # Taking the rows is the costly part.
-    if linalg.is_well_conditioned(gram) and (raw.n_rows == design.n_rows or _is_typical(raw, design)):
+    some = replace(design, basis=Basis(np.zeros(width), np.ones(width)))
+    if some.is_streamed:
+        some = some.sample
+    most = max(min(SURVEYED_ROWS, BLOCK_CELLS // width), SURVEYED_ROWS // 8)
+    if some.n_rows > most:
+        some = some.take(sample_places(some.n_rows, most))
+    gram, basis = _survey(some)
+    design = replace(design, basis=basis)
+    if linalg.is_well_conditioned(gram) and (some.n_rows == design.n_rows or _is_typical(some, design)):
         return design
     # Rows that a sample lacks may complete the rank, as a rare level does, or ruin it, as a far value does.
     (gram,) = design.sum(lambda block: (block.gram(),))
@@ -46,19 +52,21 @@ def _is_typical(sample: Design, design: Design) -> bool:
     return True
 
 
-def _survey(sample: Design) -> tuple[Floats, Floats, Floats]:
-    """A sample's cross-products, about shifts and with scales that its first rows suggest."""
-    first = sample.matrix(slice(0, None, max(1, sample.n_rows // 1024)))
+def _survey(sample: Design) -> tuple[Floats, Basis]:
+    """A sample's cross-products, and the basis that they are in."""
+    block, width = sample.block(slice(None)), len(sample.columns)
+    places = np.delete(np.arange(width), block.wide.places) if block.wide else slice(None)
     numeric = np.array([any(part.code is None for part in column.parts) for column in sample.columns])
+    shifts, scales, narrow = np.zeros(width), np.ones(width), block.narrow
     with np.errstate(all="ignore"):
-        shifts = first.mean(axis=1) * (numeric & sample.formula.intercept)
-        scales = np.abs(first - shifts[:, None]).max(axis=1)
+        shifts[places] = narrow.mean(axis=1) * (numeric[places] & sample.formula.intercept)
+        narrow -= shifts[places, None]
+        scales[places] = np.abs(narrow).max(axis=1)
     if not scales.max() < LARGEST:
         name = sample.columns[int(np.argmax(~(scales < LARGEST)))].term.name
         raise CovaryError(f"The values of '{name}' are too large to compute with. Use larger units.")
     scales[scales == 0] = 1
-    (gram,) = replace(sample, basis=Basis(shifts, scales)).sum(lambda block: (block.gram(),))
-    return gram, shifts, scales
+    return block.gram(), Basis(shifts, scales)
 
 
 def _whitened(design: Design) -> Design:

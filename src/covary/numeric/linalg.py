@@ -24,7 +24,9 @@ def solve(factor: Floats, right: Floats) -> Floats:
 
 
 def inverse(factor: Floats) -> Floats:
-    return solve(factor, np.eye(len(factor)))
+    """The matrix's inverse, from its lower Cholesky factor, which is zero above the diagonal."""
+    root: Floats = lapack.dtrtri(factor, lower=True)[0] if len(factor) else factor
+    return root.T @ root
 
 
 def quadratic_form(vector: Floats, covariance: Floats) -> float:
