@@ -45,7 +45,7 @@ def picture(figure: Figure, ending: str) -> Picture:
     charts = figure.charts()
     with _LOCK, matplotlib.rc_context(_settings()), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        sheet = _composed(_rows(charts))
+        sheet = _composed(_rows(charts, compact=not figure.paper))
         width, height = sheet.get_size_inches()
         dpi = min(150 if ending == ".svg" else 300, (_MOST_PIXELS / (width * height)) ** 0.5)
         content = io.BytesIO()
@@ -72,17 +72,26 @@ def _settings() -> Any:
     }
 
 
-def _rows(charts: Sequence[Chart]) -> list[list[Canvas]]:
+def _rows(charts: Sequence[Chart], compact: bool) -> list[list[Canvas]]:
     """Plots share rows; any other chart has a row to itself."""
     rows: list[list[Canvas]] = []
     for _, run in groupby(charts, type):
         alike = list(run)
         if plots := [chart for chart in alike if isinstance(chart, Plot)]:
-            across = 1 if len(plots) < 2 else 2 if len(plots) <= 6 else 3
+            across, shape = _arrangement(plots, compact)
             width = SINGLE_PLOT_WIDTH if across == 1 else (PAGE_WIDTH - GUTTER * (across - 1)) / across
-            rows += draw_plots(plots, width, across)
+            rows += draw_plots(plots, width, shape * width, across)
         rows += [[_drawn(chart)] for chart in alike if not isinstance(chart, Plot)]
     return rows
+
+
+def _arrangement(plots: Sequence[Plot], compact: bool) -> tuple[int, float]:
+    """Panels in a row, and their height over their width. A tall figure leaves a gap on the page before."""
+    if len(plots) > 6:
+        return 3, 0.66
+    if not compact or any(plot.below for plot in plots):
+        return min(len(plots), 2), 0.66
+    return {1: (1, 0.38), 2: (2, 0.66), 4: (2, 0.48)}.get(len(plots), (3, 0.72))
 
 
 def _drawn(chart: Forest | HeatMap | Diagram | Flow) -> Canvas:

@@ -15,10 +15,9 @@ from covary.document.values import Shaded
 from covary.render.colours import SHADES, shade, shade_step
 from covary.render.grid import Column, aligned, columns_of, upper_header
 from covary.render.manuscript import methods_of
-from covary.render.text import STATUS_WORDS, printable, printable_lines, sentence
+from covary.render.text import P_STATED, STATUS_WORDS, printable, printable_lines, sentence
 
 FigureUrl = Callable[[Figure], str]
-_P_VALUE = re.compile(r"\bp (?:=|&lt;|&gt;) [\d.]*\d")
 _MOST_INDENT = 24  # half digits
 
 
@@ -86,7 +85,9 @@ def _finalized(value: Any) -> Any:
 
 def _prose(text: str) -> Markup:
     """Text in which no line ends inside "p < 0.001"."""
-    return Markup(_P_VALUE.sub(r'<span class="whole">\g<0></span>', str(escape(printable(text)))))
+    pieces = re.split(f"({P_STATED.pattern})", printable(text))
+    whole = Markup('<span class="whole">{}</span>')
+    return Markup().join(whole.format(piece) if place % 2 else piece for place, piece in enumerate(pieces))
 
 
 def _half_digits(text: str) -> int:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import cache
 
-from covary.render.text import printable
+from covary.render.text import unbroken
 
 
 def _pairs(text: str) -> dict[str, str]:
@@ -47,7 +47,7 @@ _LIGATURE = re.compile(r"([-,'])(?=\1)")
 
 def escaped(text: str) -> str:
     """What LaTeX has no command for stays as it is, and needs `declarations`."""
-    return _LIGATURE.sub(r"\1{}", "".join(map(_character, unicodedata.normalize("NFC", printable(text)))))
+    return _LIGATURE.sub(r"\1{}", "".join(map(_character, unicodedata.normalize("NFC", unbroken(text)))))
 
 
 def declarations(source: str) -> list[str]:

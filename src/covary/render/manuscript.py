@@ -83,8 +83,23 @@ def _named(items: Sequence[Numbered]) -> str:
 
 
 def _without_summary(blocks: Sequence[Block], results: Sequence[str]) -> Sequence[Block]:
-    """Drop the opening paragraphs that Results has just given word for word."""
-    return list(dropwhile(lambda b: isinstance(b, Paragraph) and any(b.text in r for r in results), blocks))
+    """Drop what Results has just given word for word: the opening summary, and any ordinary paragraph."""
+
+    def is_told(block: Block) -> bool:
+        texts = (
+            block.items
+            if isinstance(block, Bullets)
+            else [block.text]
+            if isinstance(block, Paragraph)
+            else []
+        )
+        return bool(texts) and all(any(text in paragraph for paragraph in results) for text in texts)
+
+    return [
+        block
+        for block in dropwhile(is_told, blocks)
+        if not (isinstance(block, Paragraph) and block.tone in ("plain", "lead") and is_told(block))
+    ]
 
 
 def _rest(blocks: Sequence[Block], paper: Sequence[Numbered], appendix: bool) -> list[Part]:

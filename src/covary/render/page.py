@@ -12,7 +12,8 @@ MARGIN = 65.0
 PORTRAIT, LANDSCAPE = (side - 2 * MARGIN for side in PAGE)
 PADDING = 4.0  # on each side of a cell
 LEVEL_INDENT = 10.0
-_KEPT_TOGETHER = 32  # rows: a shorter table never breaks across pages
+# A table of no more rows never breaks across pages. An appendix would rather break one than leave a gap.
+_WHOLE_IN_PAPER, _WHOLE_IN_APPENDIX = 32, 8
 _BOLD = 1.08
 _NARROWEST_TEXT = 11  # ems: a column of words wraps, but not into a ribbon
 _EMS = {
@@ -74,7 +75,10 @@ def stays_with_next(table: Table, r: int) -> bool:
     """Whether a page must not end after this row."""
     if r == len(table.rows) - 1:
         return bool(table.notes)
-    return len(table.rows) <= _KEPT_TOGETHER or (table.rows[r + 1].indent and not table.rows[r].indent)
+    if len(table.rows) <= (_WHOLE_IN_PAPER if table.paper else _WHOLE_IN_APPENDIX):
+        return True
+    is_near_an_end = r < 2 or r >= len(table.rows) - 3
+    return is_near_an_end or (table.rows[r + 1].indent and not table.rows[r].indent)
 
 
 def picture_width(width: float, height: float) -> float:

@@ -15,7 +15,7 @@ from docx.shared import Pt
 from covary.document.blocks import Bullets, Document, Figure, Heading, Paragraph, Table
 from covary.render.manuscript import NewPage, Numbered, Part, manuscript
 from covary.render.page import MARGIN, PAGE, SetTable, picture_width, set_table
-from covary.render.text import printable, printable_lines, sentence
+from covary.render.text import printable, printable_lines, sentence, unbroken
 from covary.render.word_table import table_xml
 
 # Name: (size, bold, space before, space after, line spacing).
@@ -102,10 +102,10 @@ class _Writer:
             case Bullets(items):
                 self._begin()
                 for item in items:
-                    self._paragraph(printable(item), "List Bullet")
+                    self._paragraph(unbroken(item), "List Bullet")
             case Paragraph(text, tone):
                 self._begin()
-                lines = printable_lines(text) if tone == "code" else [printable(text)]
+                lines = printable_lines(text) if tone == "code" else [unbroken(text)]
                 self._paragraph("\n".join(lines), _TONES.get(tone), "Caution. " * (tone == "warning"))
 
     def _begin(self, landscape: bool = False) -> None:
@@ -146,7 +146,7 @@ class _Writer:
             caption._p.addnext(parse_xml(table_xml(table, part, layout.size)))
         self.last = None
         for i, note in enumerate(table.notes, 1):
-            layout_of_note = self._paragraph(printable(note), "Table Note").paragraph_format
+            layout_of_note = self._paragraph(unbroken(note), "Table Note").paragraph_format
             layout_of_note.keep_with_next = i < len(table.notes)
         self.after_table = True
 
@@ -162,4 +162,4 @@ class _Writer:
         inline.attrib.update(dict.fromkeys(("distT", "distB", "distL", "distR"), "0"))
         inline.docPr.set("descr", printable(figure.caption))
         paragraph.add_run(f"\n{label}. ").bold = True
-        paragraph.add_run(printable(sentence(figure.caption)))
+        paragraph.add_run(unbroken(sentence(figure.caption)))

@@ -16,24 +16,23 @@ Mark = Points | Line | Bars | Guide
 MANY = 2000  # beyond this, points are drawn by cell and stored as pixels
 
 
-def draw_plots(plots: Sequence[Plot], width: float, across: int) -> list[list[Canvas]]:
-    """Rows of panels whose axes line up."""
+def draw_plots(plots: Sequence[Plot], width: float, height: float, across: int) -> list[list[Canvas]]:
+    """Rows of panels whose axes line up. `height` is that of the axes alone."""
     limits = [_limits(plot) for plot in plots]
-    left = max(_left_margin(plot, width, y) for plot, (_, y) in zip(plots, limits, strict=True))
+    left = max(_left_margin(plot, height, y) for plot, (_, y) in zip(plots, limits, strict=True))
     canvases = [_headed(plot, width, left) for plot in plots]
     rows = [canvases[i : i + across] for i in range(0, len(plots), across)]
     tops = [max(canvas.height for canvas in row) + 4 for row in rows]
     for i, plot in enumerate(plots):
-        height = _axes_height(width)
         square = plot.x_limits is not None and plot.x_limits == plot.y_limits  # ROC and calibration
         right = min(width - 12, left + height) if square else width - 12
         _draw(canvases[i], plot, Box(left, tops[i // across], right, tops[i // across] + height), *limits[i])
     return rows
 
 
-def _left_margin(plot: Plot, width: float, y_limits: Limits) -> float:
+def _left_margin(plot: Plot, height: float, y_limits: Limits) -> float:
     ticks = ticks_between(y_limits, 6, plot.log_y)
-    label = height_of(lines_of(plot.y_label, _axes_height(width) + 10))
+    label = height_of(lines_of(plot.y_label, height + 10))
     names = [line for name, _ in plot.below for line in lines_of(name, 90, SMALL)]
     return max(label + 5 + widest([text for _, text in ticks], SMALL) + 2 + TICK, widest(names, SMALL) + 14)
 
@@ -69,10 +68,6 @@ def _draw(canvas: Canvas, plot: Plot, box: Box, x_limits: Limits, y_limits: Limi
     canvas.height = box.bottom
     horizontal_axis(canvas, across, plot.x_ticks or across.ticks(), plot.x_label)
     _rows_below(canvas, plot, across)
-
-
-def _axes_height(width: float) -> float:
-    return 0.66 * width
 
 
 def _limits(plot: Plot) -> tuple[Limits, Limits]:
