@@ -72,12 +72,10 @@ def test_each_check_of_a_mixed_model_finds_its_fault(name, outcome):
 
 def test_nested_units_are_counted_within_their_groups():
     data = visits(each=3).with_columns(bed=pl.col("id") // 5)
-    assert "90 rows from 5 values of ward and 30 values of bed within ward" in words(
+    assert "90 rows from 5 wards and 30 values of bed within ward" in words(
         covary.regress(data, "y ~ x + (1 | ward / bed)")
     )
-    assert "5 values of ward and 6 values of bed" in words(
-        covary.regress(data, "y ~ x + (1 | ward) + (1 | bed)")
-    )
+    assert "5 wards and 6 values of bed" in words(covary.regress(data, "y ~ x + (1 | ward) + (1 | bed)"))
 
 
 @pytest.mark.parametrize(
@@ -94,4 +92,11 @@ def test_nested_units_are_counted_within_their_groups():
 def test_the_manuscript_names_the_method(formula, options, phrases):
     document = covary.regress(visits(), formula, **options).document
     text = " ".join([*document.methods, *document.results])
-    assert [phrase for phrase in [*phrases, "30 values of id"] if phrase not in text] == []
+    assert [phrase for phrase in [*phrases, "30 patients"] if phrase not in text] == []
+
+
+@pytest.mark.parametrize("random", ["", " + (1 | id)"])
+def test_a_poisson_model_of_overdispersed_counts_says_so_under_its_table(random):
+    for model in ("poisson", "count"):
+        report = str(covary.regress(visits(), f"spread ~ x{random}", model=model))
+        assert ("intervals may be too narrow" in " ".join(report.split())) == (model == "poisson")

@@ -73,7 +73,7 @@ def test_results_leave_no_list_unfinished():
     values = rng.normal(size=(200, 1)) + rng.normal(size=(200, 20))
     values[np.arange(20), np.arange(20)] = values[20:25, 19] = np.nan
     results = " ".join(covary.pca(pl.DataFrame(values, [f"q{n}" for n in range(20)])).document.results)
-    assert "(most often q19 in 6, q0 in 1 and q1 in 1)" in results
+    assert "most often, q19 was missing in 6, q0 in 1 and q1 in 1." in results
     assert "PC1 was marked by 20 variables" in results
 
 

@@ -1,33 +1,81 @@
 """What a report says of the complete, independent rows that an analysis used."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+import numpy as np
 
 from covary.analyses.repeats import repeated_id
 from covary.data import Column
 from covary.document.blocks import Block, Paragraph
 from covary.document.values import Percent
-from covary.errors import counted, listed
+from covary.errors import all_listed, counted, listed
 from covary.formula.cases import Cases
+from covary.numeric.arrays import Floats
 from covary.report.reading import reading_notes, where_sentence
 
 MOST_NAMED = 6
+MOST_REASONS = 12
+_NUMBERED = r"[\W_]*(?:id|no|nr|num|number|code)"
+_PATIENT = re.compile(
+    rf"(?:patient|pat|pt|u?subj|subject|participant|person|mrn)(?:{_NUMBERED})?|(?:p|study|record|case){_NUMBERED}|id"
+)
+# A "hospital number" is a patient's, so that word counts only alone.
+_OTHER_GROUP = re.compile(
+    rf"(eye|ward|clinic|centre|center|site|practice|school|household|rater|surgeon)(?:{_NUMBERED})?|(hospital)"
+)
 
 
 def joined(*sentences: str) -> str:
     return " ".join(filter(None, sentences))
 
 
+def group_noun(name: str) -> str | None:
+    """What a column's values stand for, where its name says so: "patient" for patient_id."""
+    if _PATIENT.fullmatch(name.casefold()):
+        return "patient"
+    found = _OTHER_GROUP.fullmatch(name.casefold())
+    return found and (found[1] or found[2])
+
+
+def groups_counted(count: float, name: str) -> str:
+    """Such as "7 patients", "14 eyes" for "eye within patient", or "30 values of bed"."""
+    noun = group_noun(name.partition(" within ")[0])
+    return counted(count, noun) if noun else f"{counted(count, 'value')} of {name}"
+
+
 def rows_sentence(cases: Cases) -> str:
+    return joined(f"The analysis included {counted(cases.n_rows, 'row')}.", dropped_sentence(cases))
+
+
+def dropped_sentence(cases: Cases, imputed: Collection[str] = ()) -> str:
+    """The rows left out, and why."""
     if not cases.n_dropped:
-        return f"The analysis included {counted(cases.n_rows, 'row')}."
-    counts, opening = list(cases.missing.items()), ""
-    if len(counts) > MOST_NAMED:
-        counts, opening = sorted(counts, key=lambda each: -each[1])[:3], "most often "
-    reasons = opening + listed(f"{cases.columns[name].title} in {n:,}" for name, n in counts)
+        return ""
+    counts = [(cases.columns[name].title, n) for name, n in cases.missing.items() if name not in imputed]
+    opening = ""
+    if len(counts) > MOST_REASONS:
+        counts, opening = sorted(counts, key=lambda each: -each[1])[:3], "most often, "
+    reasons = [f"{title}{' was missing' * (not place)} in {n:,}" for place, (title, n) in enumerate(counts)]
+    if cases.weights_name and (zeros := int((cases.dataset.column(cases.weights_name).values == 0).sum())):
+        reasons.append(f"the weight was zero in {zeros:,}")
+    total, were = cases.dataset.n_rows, "was" if cases.n_dropped == 1 else "were"
     return (
-        f"The analysis included {cases.n_rows:,} of {counted(cases.dataset.n_rows, 'row')}; "
-        f"{Percent(cases.n_dropped / cases.dataset.n_rows)} lacked a value ({reasons})."
+        f"Of {counted(total, 'row')}, {cases.n_dropped:,} ({Percent(cases.n_dropped / total)}) {were} left "
+        f"out: {opening}{all_listed(reasons)}."
     )
+
+
+def step_noun(column: Column) -> str:
+    """What a rise of 1 is. Levels coded 0, 10 and 20 are ten points apart, and not one."""
+    if not column.has_levels:
+        return "unit"
+    return "level" if (np.diff(np.sort(scores_by_level(column))) == 1).all() else "point"
+
+
+def scores_by_level(column: Column) -> Floats:
+    return replace(column, values=np.arange(len(column.levels))).scores()
 
 
 def rows_method(cases: Cases) -> str:

@@ -9,6 +9,7 @@ from covary.document.blocks import Cell, Row, Table
 from covary.document.values import Bracketed, Count, Interval, Number, Percent
 from covary.errors import all_listed, counted, listed
 from covary.numeric.arrays import Integers
+from covary.report.cases import joined
 from covary.report.casing import capitalised, row_title
 from covary.report.reading import where_sentence
 
@@ -146,7 +147,7 @@ def methods_text(description: Description) -> list[str]:
                 "For a variable with several categories, this is the "
                 "Mahalanobis distance between the groups' proportions."
             )
-    text = " ".join(filter(None, sentences))
+    text = joined(*sentences)
     return [text] if text else []
 
 

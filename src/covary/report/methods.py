@@ -8,7 +8,7 @@ from covary.errors import all_listed
 
 # Text is split only before these words, so a label such as "St. Mary" stays whole. They also take lower case.
 _OPENERS = (
-    "We|The|Of|By|Rows|Intervals|No values|Only|Each|Missing values|Standard "
+    "We|The|Of|By|Rows|Intervals|No values|No other|Only|Each|Missing values|Standard "
     "errors|Ties|Tied|Continuous|Categorical|Groups"
 )
 _BREAK = re.compile(rf"(?<=\.) (?=(?:{_OPENERS}) )")

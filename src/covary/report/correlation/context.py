@@ -1,15 +1,13 @@
 """An analysis together with the names that its report uses."""
 
-import re
 from dataclasses import dataclass
 
 from covary.analyses.correlation.analysis import Correlations
 from covary.analyses.correlation.study import Study
 from covary.document.values import Count
 from covary.errors import all_listed, counted
+from covary.report.cases import group_noun
 from covary.report.correlation.words import NAMES, SYMBOLS, Coefficient, Scale
-
-_PATIENT = re.compile(r"patient|subj|participant|person|mrn|^(pt|pat|p|study|record|case)?[\W_]*id$", re.I)
 
 
 @dataclass(frozen=True)
@@ -33,8 +31,7 @@ class Context:
     def unit(self) -> str:
         """What a cluster is called: a ward or a centre must not become a patient."""
         cluster = self.study.cluster
-        is_patient = cluster and (_PATIENT.search(cluster.name) or _PATIENT.search(cluster.title))
-        return "patient" if is_patient else "cluster"
+        return (cluster and (group_noun(cluster.name) or group_noun(cluster.title))) or "cluster"
 
     @property
     def adjustment(self) -> str:

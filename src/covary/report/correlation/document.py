@@ -93,7 +93,7 @@ def _matrix_finding(context: Context, level: str) -> str:
 
 def _levels_explained(unit: str) -> str:
     return (
-        f"Within: when one value is higher than usual for a {unit}, is the other too? Between: do {unit}s "
+        f"Within: when one value is higher than usual for one {unit}, is the other too? Between: do {unit}s "
         f"with a higher average of one have a higher average of the other? Overall blends the two, "
         "so report the one that answers your question."
     )

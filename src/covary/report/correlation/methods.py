@@ -2,6 +2,7 @@
 
 from covary.analyses.correlation.measure import Test
 from covary.numeric.permutation import PERMUTATIONS, SMALL_SAMPLE
+from covary.report.cases import joined
 from covary.report.correlation.context import Context
 from covary.report.correlation.remarks import codings, reasons
 from covary.report.correlation.words import scale_sentence
@@ -50,7 +51,7 @@ def methods_paragraph(context: Context) -> str:
         parts.append(
             f"They are also given after Holm's adjustment for the {family_size(context)} pairs tested."
         )
-    return " ".join(filter(None, [*parts, scale_sentence(context.scale)]))
+    return joined(*parts, scale_sentence(context.scale))
 
 
 def family_size(context: Context) -> str:

@@ -58,14 +58,33 @@ def findings(structure: Structure) -> str:
 
 
 def groupings(structure: Structure) -> list[str]:
-    lines = []
-    for heading, scale in zip(headings(structure), structure.scales, strict=True):
-        if scale.members:
-            alpha = f" (Cronbach's alpha {Number(scale.alpha, 2)})" * (len(scale.members) > 1)
-            size = len(scale.members)
-            members = titles(scale.members) if size <= MOST_NAMED else counted(size, "variable")
-            lines.append(f"{heading} was marked by {members}{alpha}.")
+    lines, places = [], {column.name: place for place, column in enumerate(structure.items.columns)}
+    for heading, scale, loadings in zip(
+        headings(structure), structure.scales, structure.loadings.T, strict=True
+    ):
+        if size := len(scale.members):
+            alpha = f" (Cronbach's alpha {Number(scale.alpha, 2)})" * (size > 1)
+            own = sorted(
+                ((loadings[places[c.name]], c.title) for c in scale.members), key=lambda each: -abs(each[0])
+            )
+            members = listed(title + " (reversed)" * bool(loading < 0) for loading, title in own)
+            lines.append(
+                f"{heading} was marked by "
+                f"{members if size <= MOST_NAMED else counted(size, 'variable')}{alpha}."
+            )
+    if structure.method:
+        lines += _misfits(structure)
     return lines
+
+
+def _misfits(structure: Structure) -> Iterator[str]:
+    """The items that a reviewer asks about: those that belong to no factor, or to several."""
+    counts = (np.abs(structure.loadings) >= SALIENT).sum(axis=1).tolist()
+    columns = list(zip(structure.items.columns, counts, strict=True))
+    if weak := [column for column, count in columns if not count]:
+        yield f"No loading reached {SALIENT} for {titles(weak)}, which no factor's alpha includes."
+    if shared := [column for column, count in columns if count > 1]:
+        yield f"More than one loading reached {SALIENT} for {titles(shared)}."
 
 
 def adequacy(structure: Structure) -> str:
@@ -74,7 +93,7 @@ def adequacy(structure: Structure) -> str:
         return ""
     text = (
         f"The Kaiser-Meyer-Olkin measure of sampling adequacy (KMO) was {Number(found.kmo, 2)}, and "
-        f"Bartlett's test of no correlation gave χ²({found.bartlett_df:,}) = {Number(found.bartlett, 1)}, "
+        f"Bartlett's test of no correlation gave χ²({found.bartlett_df:,}) = {Number(found.bartlett, 2)}, "
         f"{PValue(found.bartlett_p).stated}."
     )
     if test is None:

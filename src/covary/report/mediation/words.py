@@ -6,7 +6,7 @@ from covary.analyses.mediation.study import Response, Study
 from covary.document.values import Interval, Number, Percent, PValue
 from covary.errors import listed
 from covary.report.bootstrap import bootstrap_method, includes_zero, interval
-from covary.report.cases import joined, rows_method, scored_sentence
+from covary.report.cases import joined, rows_method, scored_sentence, step_noun
 
 ASSUMPTION = (
     "A causal reading assumes no unmeasured confounding of the exposure and the outcome, the exposure and a "
@@ -35,7 +35,7 @@ def contrast(study: Study) -> str:
     if exposure.levels:
         return f"{column.title} ({exposure.levels[1]} versus {exposure.levels[0]})"
     change = exposure.end - exposure.start
-    unit = column.unit or ("level" if column.has_levels else "unit") + "s" * (f"{abs(change):g}" != "1")
+    unit = column.unit or step_noun(column) + "s" * (f"{abs(change):g}" != "1")
     text = f"a {'rise' if change > 0 else 'fall'} of {abs(change):g} {unit} in {column.title}"
     return f"{text} (from {contrast_ends(study).limits})" if exposure.start_matters else text
 

@@ -125,7 +125,7 @@ def _sources(analysis: PathAnalysis, target: Observed) -> str:
 
 def _methods(analysis: PathAnalysis, has_indirect: bool) -> str:
     study, yes_no = analysis.study, _yes_no_outcomes(analysis)
-    equations = [(f"{title_of(target)} on {_sources(analysis, target)}") for target in analysis.r_squared]
+    equations = [f"{title_of(target)} on {_sources(analysis, target)}" for target in analysis.r_squared]
     links = [f"{title_of(one.source)} with {title_of(one.target)}" for one in analysis.covariances]
     n_given = int((~study.model.explained).sum())
     return joined(
@@ -143,7 +143,7 @@ def _methods(analysis: PathAnalysis, has_indirect: bool) -> str:
         )
         * bool(study.model.df),
         (
-            "Indirect effects were found as sums of products of path coefficients.  "
+            "Indirect effects were found as sums of products of path coefficients. "
             f"{bootstrap_method(analysis.bootstrap)}"
         )
         if has_indirect

@@ -18,6 +18,7 @@ from covary.numeric.arrays import Floats
 from covary.numeric.rows import sampled
 from covary.report.casing import capitalised
 from covary.report.regression.names import (
+    amount,
     effect_name,
     modelled_thing,
     outcome_title,
@@ -91,25 +92,20 @@ def shape_sentences(regression: Regression) -> Iterator[str]:
 
 def _compared(column: Column, contrast: Contrast) -> str:
     if contrast.is_slope:
-        size = (
-            Number(contrast.end - contrast.start)
-            if not round(contrast.end - contrast.start, 9).is_integer()
-            else round(contrast.end - contrast.start)
-        )
-        return f"per {size} {column.unit or ('unit' if size == 1 else 'units')}"
+        change = round(contrast.end - contrast.start, 9)
+        size = f"{change:.0f}" if float(change).is_integer() else str(Number(contrast.end - contrast.start))
+        return f"per {amount(size, column.unit or 'units')}"
     return f"{value_title(column, contrast.end)} against {value_title(column, contrast.start)}"
 
 
 def _effect_figure(regression: Regression) -> Figure:
     fit, design, effects = regression.fit, regression.design, regression.effects
 
-    def is_continuous(name: str) -> bool:
-        column = source_of(design, name).source
-        return not column.has_levels and not has_two_values(column)
-
     # One plot for each set of predictors that act together, along a continuous one where there is one.
     along: dict[frozenset[str], str] = {}
-    for name in sorted(effects.entangled, key=lambda name: not is_continuous(name)):
+    for name in sorted(
+        effects.entangled, key=lambda name: not _is_continuous(source_of(design, name).source)
+    ):
         along.setdefault(frozenset([name, *effects.moderators(name)]), name)
 
     def charts() -> list[Plot]:
@@ -136,7 +132,7 @@ def _effect_figure(regression: Regression) -> Figure:
 def _plot(regression: Regression, name: str, curves: list[Curve], level: str | None) -> Plot:
     fit, design = regression.fit, regression.design
     column = source_of(design, name).source
-    is_discrete = column.has_levels or has_two_values(column)
+    is_discrete = not _is_continuous(column)
     marks: list[Points | Line | Guide] = [Guide(y=1)] if fit.is_ratio else []
     for series, curve in enumerate(curves):
         values = np.array([curve.inference.estimate, curve.inference.low, curve.inference.high])
@@ -181,13 +177,8 @@ def scatter_figure(regression: Regression) -> Iterator[Block]:
         column = source_of(design, design.formula.predictors[0]).source
 
         def charts() -> list[Chart]:
-            (curve,) = regression.effects.curves(column.name, relative=False, shares=[0, 1])
-            line = Line(
-                curve.x, curve.inference.estimate, curve.inference.low, curve.inference.high, series=1
-            )
-            return [
-                Plot([Points(sampled(column.values), sampled(observed)), line], column.title_with_unit, title)
-            ]
+            points = Points(sampled(column.values), sampled(observed))
+            return [Plot([points, _fitted_line(regression, column)], column.title_with_unit, title)]
 
         yield Figure(
             "scatter",
@@ -199,23 +190,27 @@ def scatter_figure(regression: Regression) -> Iterator[Block]:
         yield from _adjusted_scatter(regression)
 
 
+def _fitted_line(regression: Regression, column: Column) -> Line:
+    (curve,) = regression.effects.curves(column.name, relative=False, shares=[0, 1])
+    return Line(curve.x, curve.inference.estimate, curve.inference.low, curve.inference.high, series=1)
+
+
+def _is_continuous(column: Column) -> bool:
+    return not column.has_levels and not has_two_values(column)
+
+
 def _adjusted_scatter(regression: Regression) -> Iterator[Block]:
     """Each numeric predictor's line, among points moved to typical values of the other predictors."""
     design, effects = regression.design, regression.effects
     columns = [
         source_of(design, name).source for name in design.formula.predictors if not effects.moderators(name)
     ]
-    columns = [column for column in columns if not column.has_levels and not has_two_values(column)][
-        :MOST_PLOTS
-    ]
+    columns = list(filter(_is_continuous, columns))[:MOST_PLOTS]
 
     def charts() -> list[Chart]:
         plots: list[Chart] = []
         for column in columns:
-            (curve,) = effects.curves(column.name, relative=False, shares=[0, 1])
-            line = Line(
-                curve.x, curve.inference.estimate, curve.inference.low, curve.inference.high, series=1
-            )
+            line = _fitted_line(regression, column)
             x = sampled(column.values)
             points = Points(x, np.interp(x, line.x, line.y) + residuals())
             plots.append(Plot([points, line], column.title_with_unit, outcome_title(design)))

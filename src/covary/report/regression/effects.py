@@ -10,6 +10,7 @@ from covary.document.values import Interval, interval_name
 from covary.models.fit import Coefficient
 from covary.report.casing import capitalised
 from covary.report.regression import sentences
+from covary.report.regression.case_control import is_case_control
 from covary.report.regression.curves import contrast_blocks, scatter_figure
 from covary.report.regression.models import Telling
 from covary.report.regression.names import effect_name, event_title, modelled_thing, shown
@@ -86,6 +87,8 @@ def _risks(regression: Regression) -> Iterator[Block]:
         return Interval(*numbers, ratio=ratio, percent=not ratio) if numbers else "Reference"
 
     design, rows, previous = regression.design, [], None
+    if is_case_control(design):
+        return
     for risk in sorted(
         regression.risks, key=lambda r: (design.formula.predictors.index(r.column), r.ratio is not None)
     ):
@@ -100,8 +103,9 @@ def _risks(regression: Regression) -> Iterator[Block]:
     interval = interval_name(regression.confidence)
     note = (
         "Each risk is the model's mean prediction if every row had that level and kept its other values. "
-        "An odds ratio overstates the risk ratio of a common outcome. These figures do not apply to a "
-        "case-control sample, where the investigator sets the share of cases."
+        "Differences are in percentage points. An odds ratio overstates the risk ratio of a common "
+        "outcome. These figures do not apply to a case-control sample, where the investigator sets the "
+        "share of cases."
     )
     header = ["Predictor", *(f"{name} ({interval})" for name in ("Risk", "Risk ratio", "Risk difference"))]
     yield Table(f"Standardised risks of {event_title(design)}", header, rows, [note])

@@ -16,6 +16,8 @@ from covary.formula.outcome import OutcomeKind
 from covary.formula.terms import Term
 from covary.models.fit import Coefficient, Fit, Test
 from covary.models.model import Effect
+from covary.report.cases import step_noun
+from covary.report.regression.case_control import event_is_case
 
 
 class EffectName(NamedTuple):
@@ -31,6 +33,25 @@ _EFFECTS = {
     Effect.RATE_RATIO: EffectName("rate ratio", "IRR", "rate"),
     Effect.HAZARD_RATIO: EffectName("hazard ratio", "HR", "hazard"),
 }
+
+
+_PLURAL_UNITS = (
+    "years",
+    "months",
+    "weeks",
+    "days",
+    "hours",
+    "minutes",
+    "seconds",
+    "points",
+    "levels",
+    "units",
+)
+
+
+def amount(size: str, unit: str) -> str:
+    """Such as "10 years", "1 year" or "1 ms"."""
+    return f"{size} {unit.removesuffix('s') if size == '1' and unit in _PLURAL_UNITS else unit}"
 
 
 def effect_name(fit: Fit) -> EffectName:
@@ -63,6 +84,8 @@ def modelled_thing(design: Design, outcome_level: str | None = None) -> str:
             else f"each level of {outcome_title(design)}"
         )
         return f"{level} rather than {reference}"
+    if outcome.kind is OutcomeKind.BINARY and event_is_case(design):
+        return "being a case"
     if (
         outcome.column.label
         and outcome.trials is None
@@ -82,7 +105,9 @@ def variable_title(encoding: Encoding) -> str:
         "per": f"{column.title}, per {steps[0].argument or 0:g} {column.unit or 'units'}",
         "center": f"{column.title_with_unit}, centred",
         "scale": f"{column.title}, per SD",
-        "numeric": f"{column.title}, per level" if column.has_levels else column.title_with_unit,
+        "numeric": f"{column.title}, per {step_noun(column)}"
+        if column.has_levels
+        else column.title_with_unit,
     }
     return titles.get(steps[0].function, encoding.variable.written(column.title))
 

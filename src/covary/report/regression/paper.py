@@ -1,16 +1,15 @@
 """The Methods and Results paragraphs, written from what was done."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-
-import numpy as np
 
 from covary.analyses.regression.analysis import Regression
 from covary.document.blocks import Verdict
 from covary.document.values import Number, PValue, interval_name
-from covary.errors import all_listed
+from covary.errors import all_listed, counted
+from covary.formula.design import Design
 from covary.formula.encoding import Encoding
 from covary.models.fit import Coefficient
+from covary.report.cases import joined, scores_by_level
 from covary.report.casing import capitalised
 from covary.report.reading import where_sentence
 from covary.report.regression import sentences
@@ -26,7 +25,12 @@ from covary.report.regression.names import (
     test_stated,
 )
 from covary.report.regression.selection import left_out_sentence, selection_method
-from covary.report.regression.setting import dropped_sentences, predictors_listed, rows_sentence
+from covary.report.regression.setting import (
+    dropped_sentences,
+    predictors_listed,
+    rows_sentence,
+    unknown_levels,
+)
 from covary.report.regression.subgroups import subgroup_method, subgroup_result
 from covary.report.regression.tables import is_adjusted
 from covary.report.regression.validation import validation_method, validation_result
@@ -55,18 +59,21 @@ def methods(regression: Regression, telling: Telling, verdicts: Sequence[Verdict
     )
     checked = _checks(regression, verdicts, ("pass", "warn", "fail"))
     parts += [telling.inference, f"We checked {all_listed(checked)}." if checked else ""]
-    return " ".join(filter(None, parts))
+    return joined(*parts)
 
 
 def _procedures(regression: Regression) -> Iterator[str]:
     if regression.unaveraged:
         yield f"Rows were averaged to one for each value of {regression.request.average_by}."
+    unknown = [f"“{level}” as a level of {column.title}" for column, level in unknown_levels(regression)]
+    if unknown:
+        yield f"We kept {all_listed(unknown)}."
     if regression.imputation:
         yield imputation_method(regression, regression.imputation)
     elif (regression.unaveraged or regression.cases).missing:
         yield "Rows with a missing value in any variable of the analysis were excluded."
     else:
-        yield "No values were missing."
+        yield "No other values were missing." if unknown else "No values were missing."
     if regression.question:
         yield "The adjustment was compared with a causal diagram."
     if regression.selection:
@@ -86,28 +93,36 @@ def _checks(regression: Regression, verdicts: Sequence[Verdict], statuses: Seque
     ]
 
 
+def references_of(design: Design) -> list[tuple[str, str]]:
+    """The title and reference level of each predictor that has one."""
+    compared = {part.variable for column in design.columns for part in column.parts if part.contrast}
+    encodings = (design.encodings[variable] for variable in design.formula.variables if variable in compared)
+    return [
+        (encoding.source.title, encoding.source.levels[encoding.reference or 0]) for encoding in encodings
+    ]
+
+
+def references_sentence(references: Sequence[tuple[str, str]]) -> str:
+    titles: dict[str, list[str]] = {}
+    for title, level in references:
+        titles.setdefault(level, []).append(title)
+    parts = [f"{level} for {all_listed(names)}" for level, names in titles.items()]
+    levels = "; ".join(parts) if len(parts) < len(references) else all_listed(parts)
+    return f"The reference {'levels were' if len(parts) > 1 else 'level was'} {levels}." if parts else ""
+
+
 def _coding(regression: Regression) -> Iterator[str]:
     design = regression.design
     encodings: list[Encoding] = [design.encodings[variable] for variable in design.formula.variables]
-    compared = {part.variable for column in design.columns for part in column.parts if part.contrast}
-    if references := [
-        f"{e.source.levels[e.reference or 0]} for {e.source.title}"
-        for e in encodings
-        if e.variable in compared
-    ]:
-        yield (
-            f"The reference {'levels were' if len(references) > 1 else 'level was'} {all_listed(references)}."
-        )
+    yield references_sentence(references_of(design))
     for encoding in encodings:
         title = encoding.source.title
         if encoding.is_spline:
             knots = all_listed(str(Number(knot)) for knot in encoding.constants[-1].tolist())
             yield f"We modelled {title} as a restricted cubic spline with knots at {knots}."
         elif not encoding.is_categorical and encoding.source.has_levels:
-            column = replace(encoding.source, values=np.arange(len(encoding.source.levels)))
-            scores = (
-                f"{score:g} for {level}" for level, score in zip(column.levels, column.scores(), strict=True)
-            )
+            pairs = zip(encoding.source.levels, scores_by_level(encoding.source), strict=True)
+            scores = (f"{score:g} for {level}" for level, score in pairs)
             yield f"We scored {title} as {all_listed(scores)}."
         elif not encoding.is_categorical and not encoding.is_linear:
             yield f"We entered {title} as {encoding.variable.written(title)}."
@@ -135,7 +150,7 @@ def results(regression: Regression, telling: Telling, verdicts: Sequence[Verdict
     if (test := regression.fit.overall_test) and regression.design.formula.intercept:
         parts.append(f"For the model as a whole, {test_stated(test)}.")
     parts += [telling.fit_summary, validation_result(regression.validation) if regression.validation else ""]
-    return " ".join(filter(None, [*parts, *caveats(regression, verdicts)]))
+    return joined(*parts, *caveats(regression, verdicts))
 
 
 def caveats(regression: Regression, verdicts: Sequence[Verdict]) -> Iterator[str]:
@@ -161,11 +176,19 @@ def _findings(regression: Regression) -> Iterator[str]:
         )
         if exposure and is_adjusted(design) and key in regression.crude:
             yield sentences.crude_sentence(regression, key)
-    if len(clear) > len(told):
+    if further := len(set(clear) - set(told)):
         yield (
-            f"A further {len(clear) - len(told):,} estimates had a {interval_name(regression.confidence)} "
+            f"A further {counted(further, 'estimate')} had a {interval_name(regression.confidence)} "
             "that excluded the null value."
         )
+    # One level among several can stand out by chance, so it never goes without the test of them all.
+    partly_told = {key.column.term for key in told}
+    if wholes := [
+        f"{PValue(test.p_value).stated} for {term_title(design, term)}"
+        for term, test, _ in regression.term_tests
+        if term in partly_told and test.df > 1
+    ]:
+        yield f"Over all levels, {all_listed(wholes)}."
     terms = {key.column.term for key in keys} - {key.column.term for key in [*clear, *told]}
     untold = {term: test.p_value for term, test, _ in regression.term_tests if term in terms}
     stated = {term: f"{term_title(design, term)} ({PValue(p).stated})" for term, p in untold.items()}

@@ -13,7 +13,9 @@ from covary.formula.encoding import Encoding
 from covary.formula.layout import Part
 from covary.formula.outcome import has_two_values
 from covary.models.fit import Coefficient
+from covary.report.cases import step_noun
 from covary.report.regression.names import (
+    amount,
     column_title,
     effect_name,
     modelled_thing,
@@ -23,7 +25,6 @@ from covary.report.regression.names import (
     variable_title,
 )
 
-_PLURAL_UNITS = ("years", "months", "weeks", "days", "hours", "minutes", "seconds", "points", "units")
 _LOG_BASES = {"log": math.e, "log2": 2, "log10": 10}
 
 
@@ -77,9 +78,8 @@ def _comparison(encoding: Encoding, part: Part) -> tuple[str, float]:
     if steps and steps[-1].function == "scale":
         return f"each increase of one SD ({Number(size)}) in {column.title}", 1
     if column.unit:
-        unit = column.unit.removesuffix("s") if size == 1 and column.unit in _PLURAL_UNITS else column.unit
-        return f"each increase of {size:g} {unit} in {column.title}", 1
-    return f"each {size:g}-{'level' if column.has_levels else 'unit'} increase in {column.title}", 1
+        return f"each increase of {amount(f'{size:g}', column.unit)} in {column.title}", 1
+    return f"each {size:g}-{step_noun(column)} increase in {column.title}", 1
 
 
 def _effect(

@@ -4,12 +4,17 @@ from collections.abc import Iterator
 
 from covary.analyses.regression.analysis import Regression
 from covary.analyses.regression.choice import Reason
+from covary.data import Column
+from covary.data.cells import argument
+from covary.data.screening import is_no_answer
 from covary.document.blocks import Block, Paragraph
 from covary.document.values import Percent
 from covary.errors import all_listed, counted, listed
 from covary.formula.outcome import OutcomeKind
 from covary.models.logistic import event_counts
+from covary.report.cases import dropped_sentence, groups_counted
 from covary.report.reading import reading_notes
+from covary.report.regression.case_control import case_control_cautions, event_is_case, is_case_control
 from covary.report.regression.imputation import imputed_sentence
 from covary.report.regression.names import event_title, outcome_title
 
@@ -62,7 +67,17 @@ def setting_blocks(regression: Regression) -> Iterator[Block]:
         if is_grouped or cases.weights_name:
             advice = "--impute cannot keep grouped rows, so compare those left out with the rest."
         yield Paragraph(f"Leaving out so many rows can bias the result. {advice}", "note")
+    if unknown := unknown_levels(regression):
+        options = " ".join(f"--missing {argument(f'{column.name}={level}')}" for column, level in unknown)
+        yield Paragraph(f"A level may stand for a missing value. To count it as one, add {options}.", "note")
+    yield from case_control_cautions(regression)
     yield from reading_notes(cases.dataset, cases.columns.values())
+
+
+def unknown_levels(regression: Regression) -> list[tuple[Column, str]]:
+    """Predictors' levels such as "Unknown", which a reader would count as missing values."""
+    columns = (regression.cases.columns[name] for name in regression.design.formula.predictors)
+    return [(column, level) for column in columns for level in column.levels if is_no_answer(level)]
 
 
 def rows_sentence(regression: Regression) -> str:
@@ -73,20 +88,22 @@ def rows_sentence(regression: Regression) -> str:
             f"{counted(design.n, 'observation')} ({rows}, each counted as often as {cases.weights_name} says)"
         )
     if regression.unaveraged:
-        rows = (
-            f"{counted(design.n_rows, 'value')} of {regression.request.average_by}, averaged from "
-            f"{counted(regression.unaveraged.n_rows, 'row')}"
-        )
+        averaged = groups_counted(design.n_rows, regression.request.average_by or "")
+        rows = f"{averaged}, averaged from {counted(regression.unaveraged.n_rows, 'row')}"
     if design.groups:
         from covary.models.clustered.levels import units
 
-        rows += " from " + listed(
-            f"{counted(count, 'value')} of {name}" for name, count in units(design).items()
-        )
+        rows += " from " + listed(groups_counted(count, name) for name, count in units(design).items())
     is_imputed = regression.imputation and design.outcome.column.name in regression.imputation.methods
     if design.outcome.kind not in (OutcomeKind.BINARY, OutcomeKind.SURVIVAL) or is_imputed:
         return f"The analysis included {rows}."
     events, at_risk = event_counts(design)
+    if is_case_control(design):
+        named = "" if event_is_case(design) else f" ({event_title(design)})"
+        return (
+            f"The analysis included {rows}: {counted(events, 'case')}{named} and "
+            f"{counted(at_risk - events, 'control')}."
+        )
     if design.outcome.trials is not None:
         return (
             f"The analysis included {rows}, with {counted(events, 'event')} out of {at_risk:,.0f} "
@@ -103,18 +120,5 @@ def dropped_sentences(regression: Regression) -> Iterator[str]:
     imputation = regression.imputation
     if imputation:
         yield imputed_sentence(imputation)
-    if not cases.n_dropped:
-        return
-    reasons = [
-        f"{cases.columns[name].title} was missing in {count:,}"
-        for name, count in cases.missing.items()
-        if not imputation or name not in imputation.methods
-    ]
-    if cases.weights_name and (zeros := int((cases.dataset.column(cases.weights_name).values == 0).sum())):
-        reasons.append(f"the weight was zero in {zeros:,}")
-    share = Percent(cases.n_dropped / cases.dataset.n_rows)
-    were = "was" if cases.n_dropped == 1 else "were"
-    yield (
-        f"Of {counted(cases.dataset.n_rows, 'row')}, {cases.n_dropped:,} ({share}) {were} left out: "
-        f"{all_listed(reasons)}."
-    )
+    if cases.n_dropped:
+        yield dropped_sentence(cases, imputation.methods if imputation else ())

@@ -17,7 +17,9 @@ from covary.formula.outcome import OutcomeKind
 from covary.formula.terms import Term
 from covary.models.fit import Coefficient
 from covary.models.pooled import PooledFit
+from covary.numeric.arrays import Floats
 from covary.report.casing import capitalised, row_title
+from covary.report.regression.case_control import is_case_control
 from covary.report.regression.models import Telling
 from covary.report.regression.names import (
     coefficient_title,
@@ -100,23 +102,14 @@ def _main(
     fit, design = regression.fit, regression.design
     tests = {test.term: test.test for test in regression.term_tests}
     tallies = {} if regression.imputation else level_tallies(design, design.term_columns)
-    has_events = design.outcome.kind in (OutcomeKind.BINARY, OutcomeKind.SURVIVAL, OutcomeKind.COUNT)
-    counts_header = (
-        ["n", "Events" if design.outcome.kind is OutcomeKind.COUNT else "Events (%)"][: 1 + has_events]
-        if tallies
-        else []
-    )
+    counts = {term: _level_counts(design, *tally) for term, tally in tallies.items()}
+    counts_header = list(next(iter(counts.values()), ()))
     rows, has_term_test = [], False
     for line in lines_of(design):
-        counts: list[Cell] = [None, None]
-        if line.code is not None and tallies:
-            n, events = (tally[line.code] for tally in tallies[line.term])
-            is_share = design.outcome.kind is not OutcomeKind.COUNT
-            counts = [
-                Count(n),
-                Bracketed(Count(events), Percent(events / n), "%") if is_share else Count(events),
-            ]
-        cells: list[Cell] = [line.label, *counts[: len(counts_header)]]
+        cells: list[Cell] = [line.label]
+        cells += [
+            None if line.code is None else counts[line.term][title][line.code] for title in counts_header
+        ]
         for _, estimates, level in sets:
             estimate = estimates.get(Coefficient(line.column, level)) if line.column else None
             if estimate:
@@ -144,6 +137,26 @@ def _main(
         [("", 1 + len(counts_header)), *((title, 2) for title, _, _ in sets)] if sets[0][0] else (),
         paper=True,
     )
+
+
+def _level_counts(design: Design, sizes: Floats, events: Floats) -> dict[str, list[Cell]]:
+    """A predictor's columns of counts, by their titles, with a cell for each level."""
+
+    def shares(parts: Floats, wholes: Floats) -> list[Cell]:
+        pairs = zip(parts.tolist(), np.broadcast_to(wholes, parts.shape).tolist(), strict=True)
+        return [
+            Bracketed(Count(part), Percent(part / whole if whole else None), "%") for part, whole in pairs
+        ]
+
+    if is_case_control(design):
+        groups = {"Cases (%)": events, "Controls (%)": sizes - events}
+        return {title: shares(group, group.sum(keepdims=True)) for title, group in groups.items()}
+    counts: dict[str, list[Cell]] = {"n": [Count(n) for n in sizes.tolist()]}
+    if design.outcome.kind is OutcomeKind.COUNT:
+        counts["Events"] = [Count(n) for n in events.tolist()]
+    elif design.outcome.kind in (OutcomeKind.BINARY, OutcomeKind.SURVIVAL):
+        counts["Events (%)"] = shares(events, sizes)
+    return counts
 
 
 def _notes(regression: Regression, has_term_test: bool) -> Iterator[str]:

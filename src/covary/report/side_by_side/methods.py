@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from covary.analyses.regression.analysis import Regression
 from covary.analyses.regression.lineup import Lineup
 from covary.document.blocks import Document
 from covary.errors import all_listed
 from covary.report.casing import capitalised
 from covary.report.methods import by_users, opened_with, sentences_of
 from covary.report.regression.names import modelled_thing
+from covary.report.regression.paper import references_of, references_sentence
 from covary.report.regression.setting import predictors_listed
 from covary.report.side_by_side.table import how_many, mentioned
 
@@ -25,11 +25,11 @@ def lineup_methods(lineup: Lineup, documents: Sequence[Document]) -> list[str]:
         # That stands for each model's first sentence, which ends with its predictors.
         ends = [f" to {predictors_listed(model)}. " for model in models]
         texts = [text.partition(end)[2] or text for text, end in zip(texts, ends, strict=True)]
-    references = list(dict.fromkeys(pair for model in models for pair in _references(model)))
+    references = list(dict.fromkeys(pair for model in models for pair in references_of(model.design)))
     if references and len(dict(references)) == len(references):
-        opening.append(_references_sentence(references))
-        said = [_references_sentence(list(_references(model))) for model in models]
-        texts = [text.replace(f"{own} ", "") for text, own in zip(texts, said, strict=True)]
+        opening.append(references_sentence(references))
+        said = [references_sentence(references_of(model.design)) for model in models]
+        texts = [text.replace(f"{own} ", "") if own else text for text, own in zip(texts, said, strict=True)]
     groups = by_users(dict(zip(lineup.titles, map(sentences_of, texts), strict=True)))
     common = groups.pop(tuple(lineup.titles), [])
     differing = (
@@ -51,15 +51,3 @@ def _contents(lineup: Lineup) -> Iterator[str]:
         else:
             yield f"{capitalised(name)} included {predictors_listed(model) or 'no predictors'}."
         previous, before = name, now
-
-
-def _references(model: Regression) -> Iterator[tuple[str, str]]:
-    for variable in model.design.formula.variables:
-        encoding = model.design.encodings[variable]
-        if encoding.is_categorical:
-            yield encoding.source.title, encoding.source.levels[encoding.reference or 0]
-
-
-def _references_sentence(references: Sequence[tuple[str, str]]) -> str:
-    levels = all_listed(f"{level} for {title}" for title, level in references)
-    return f"The reference {'levels were' if len(references) > 1 else 'level was'} {levels}."
