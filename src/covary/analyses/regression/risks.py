@@ -1,8 +1,8 @@
 """Standardised risks: the mean predicted risk if every row had one level, with delta-method intervals."""
 
 import math
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -11,11 +11,11 @@ from covary.analyses.regression.settings import encoded_as, source_of
 from covary.formula.design import Block, Design
 from covary.formula.layout import fill
 from covary.formula.outcome import has_two_values
+from covary.formula.terms import Variable
 from covary.models.fit import Fit
 from covary.models.model import Trait
 from covary.models.pooled import members_of
-from covary.numeric import linalg
-from covary.numeric.arrays import Floats
+from covary.numeric.arrays import Array, Floats
 from covary.numeric.distributions import critical_value
 from covary.numeric.rubin import Pooled
 
@@ -32,72 +32,115 @@ class Risk(NamedTuple):
     difference: Limited | None
 
 
+class _Predictor(NamedTuple):
+    name: str
+    levels: Mapping[str, float]  # each with its code or number
+    reference: int
+    places: list[int]  # of its columns in the design
+
+
 def standardised_risks(fit: Fit, confidence: float) -> list[Risk]:
-    design = fit.design
     # A mixed model's probabilities are those of a typical cluster, and do not average to a population's.
-    if Trait.PROBABILITY not in fit.model.traits or design.formula.random:
+    if Trait.PROBABILITY not in fit.model.traits or fit.design.formula.random:
         return []
-    risks = []
-    for name in dict.fromkeys(variable.column for term in design.term_columns for variable in term.variables):
+    predictors = list(_predictors(fit.design))
+    if not predictors:
+        return []
+    moments = zip(*(_moments(member, predictors) for member in members_of(fit)), strict=True)
+    return [
+        risk
+        for predictor, each in zip(predictors, moments, strict=True)
+        for risk in _risks_of(fit, predictor, each, confidence)
+    ]
+
+
+def _predictors(design: Design) -> Iterator[_Predictor]:
+    """Those with a few levels or two values."""
+    places: dict[str, list[int]] = {}
+    for term, own in design.term_columns.items():
+        for name in dict.fromkeys(variable.column for variable in term.variables):
+            places.setdefault(name, []).extend(own)
+    for name, own in places.items():
         encoding = source_of(design, name)
         source = encoding.source
         if encoding.is_categorical and len(source.levels) <= MOST_LEVELS:
-            levels = dict(zip(source.levels, range(len(source.levels)), strict=True))
-            risks += _risks_of(fit, name, levels, encoding.reference or 0, confidence)
+            codes = {level: code for code, level in enumerate(source.levels)}
+            yield _Predictor(name, codes, encoding.reference or 0, own)
         elif not source.has_levels and has_two_values(source):
-            levels = {f"{value:g}": value for value in (source.values.min(), source.values.max())}
-            risks += _risks_of(fit, name, levels, 0, confidence)
-    return risks
+            yield _Predictor(name, {f"{value:g}": value for value in encoding.range}, 0, own)
 
 
-def _moments(fit: Fit, name: str, levels: Mapping[str, float]) -> tuple[Floats, Floats]:
-    """The risk at each level, and the risks' covariance."""
+def _moments(fit: Fit, predictors: Sequence[_Predictor]) -> list[tuple[Floats, Floats]]:
+    """For each predictor, the risk at each level and the risks' covariance. One pass serves them all."""
     design = fit.design
     width = len(design.columns)
-    own = [place for place, column in enumerate(design.columns) if name in column.term.columns]
-    columns, shifts = [design.columns[place] for place in own], design.basis.shifts[own].tolist()
     # Before any whitening, setting a level changes only the predictor's own columns.
     to_shifted = np.eye(width) if design.basis.whitening is None else design.basis.whitening
-    slopes = np.linalg.solve(to_shifted.T, fit.parameters[:width])
-    interacts = any(len(column.term.columns) > 1 for column in columns)
-    without_own = slopes.copy()
-    without_own[own] = 0
-    settings = [encoded_as(design, name, np.array([value])) for value in levels.values()]
+    to_working = np.linalg.inv(to_shifted)
+    slopes = fit.parameters[:width] @ to_working
+    without_own = np.tile(slopes, (len(predictors), 1))
+    for row, predictor in zip(without_own, predictors, strict=True):
+        row[predictor.places] = 0
+    without_own = without_own @ to_shifted
+    settings = [
+        [encoded_as(design, one.name, np.array([value])) for value in one.levels.values()]
+        for one in predictors
+    ]
+    ends = np.cumsum([len(predictor.levels) for predictor in predictors])
+    parts = list(map(slice, [0, *ends[:-1]], ends))
 
-    def of_block(block: Block) -> tuple[Floats, Floats, Floats, Floats, float]:
+    def of_block(block: Block) -> tuple[Any, ...]:
         trials = np.ones(block.n_rows) if block.outcome.trials is None else block.outcome.trials
-        people, rest = block.weighted(trials), block.predictor(to_shifted.T @ without_own)
-        changed = np.empty((len(own), block.n_rows if interacts else 1))
-        risks, risk_slopes = np.empty((2, len(levels), block.n_rows))
-        own_gradients = np.empty((len(own), len(levels)))
-        for place, setting in enumerate(settings):
-            values = {v: np.broadcast_to(a, (*a.shape[:-1], block.rows.stop)) for v, a in setting.items()}
-            fill(changed, columns, {**design.values, **values}, block.rows if interacts else slice(1), shifts)
-            risk = risks[place] = fit.mean(rest + slopes[own] @ changed)
-            slope = risk_slopes[place] = risk * (1 - risk) * trials
-            own_gradients[:, place] = (
-                changed @ block.weighted(slope) if interacts else changed[:, 0] * block.weighted(slope).sum()
-            )
-        gradients = block.cross(risk_slopes)
-        return risks @ people, gradients, own_gradients, linalg.gram(risks, people), float(people.sum())
+        people, risk_slopes, sums = block.weighted(trials), np.empty((ends[-1], block.n_rows)), []
+        for predictor, own, rest, part in zip(
+            predictors, settings, block.predictor(without_own), parts, strict=True
+        ):
+            changed = [_columns_at(design, predictor.places, setting, block) for setting in own]
+            risks = fit.mean(np.array([rest + slopes[predictor.places] @ x for x in changed]))
+            risk_slopes[part] = risks * (1 - risks) * trials
+            own_gradients = [
+                x @ slope if x.shape[1] > 1 else x[:, 0] * slope.sum()
+                for x, slope in zip(changed, block.weighted(risk_slopes[part]), strict=True)
+            ]
+            sums += [risks @ people, (risks * people) @ risks.T, np.transpose(own_gradients)]
+        return float(people.sum()), block.cross(risk_slopes), *sums
 
-    sums, gradients, own_gradients, products, n = design.sum(of_block)
+    n, gradients, *sums = design.sum(of_block)
     gradients = to_shifted @ gradients
-    gradients[own] = own_gradients
-    risks, working = sums / n, np.linalg.solve(to_shifted, gradients / n)
-    # The sample's own mix of predictors is uncertain too.
-    mix = (products / n - np.outer(risks, risks)) / _n_independent(design, n)
-    return risks, working.T @ fit.parameter_covariance[:width, :width] @ working + mix
+    for predictor, part, own_gradients in zip(predictors, parts, sums[2::3], strict=True):
+        gradients[predictor.places, part] = own_gradients
+    working = to_working @ gradients / n
+    spread = fit.parameter_covariance[:width, :width] @ working
+    moments = []
+    for part, totals, products in zip(parts, sums[::3], sums[1::3], strict=True):
+        # The sample's own mix of predictors is uncertain too.
+        mix = (products / n - np.outer(totals / n, totals / n)) / _n_independent(design, n)
+        moments.append((totals / n, working[:, part].T @ spread[:, part] + mix))
+    return moments
+
+
+def _columns_at(design: Design, places: list[int], setting: Mapping[Variable, Array], block: Block) -> Floats:
+    """A predictor's own columns at one level. Without interactions, one row stands for all."""
+    columns = [design.columns[place] for place in places]
+    values = {v: np.broadcast_to(a, (*a.shape[:-1], block.rows.stop)) for v, a in setting.items()}
+    interacts = any(len(column.term.columns) > 1 for column in columns)
+    matrix = np.empty((len(places), block.n_rows if interacts else 1))
+    rows = block.rows if interacts else slice(1)
+    fill(
+        matrix,
+        columns,
+        {**design.values, **values} if interacts else values,
+        rows,
+        design.basis.shifts[places].tolist(),
+    )
+    return matrix
 
 
 def _risks_of(
-    fit: Fit, name: str, levels: Mapping[str, float], reference: int, confidence: float
+    fit: Fit, predictor: _Predictor, moments: Sequence[tuple[Floats, Floats]], confidence: float
 ) -> list[Risk]:
-    terms = [term for term in fit.design.term_columns if name in term.columns]
-    moments = [_moments(member, name, levels) for member in members_of(fit)]
-    df = (
-        fit.df_residual if len(moments) > 1 else fit.contrast_df(fit.to_coefficients[fit.places(terms)]).min()
-    )
+    name, levels, reference, places = predictor
+    df = fit.df_residual if len(moments) > 1 else fit.contrast_df(fit.to_coefficients[places]).min()
     pooled = Pooled.of([risks for risks, _ in moments], [spread for _, spread in moments], df)
     risks = pooled.estimate
 
