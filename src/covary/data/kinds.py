@@ -14,6 +14,7 @@ from covary.data.levels import find_level, match_level
 from covary.data.limits import MAX_LEVELS
 from covary.data.raw import Inspected, RawColumn, RowNumbers
 from covary.data.screening import screened
+from covary.data.serials import screened_dates
 from covary.data.texts import read_texts
 from covary.data.words import read_words, spellings_of
 from covary.errors import CovaryError, listed, suggestion
@@ -45,6 +46,8 @@ def completed(read: Inspected, raw: RawColumn, choices: Choices, row_numbers: Ro
     if raw.ordered and column.kind is Kind.CATEGORICAL:
         column = replace(column, kind=Kind.ORDINAL)
     chosen = _chosen(column, choices)
+    if chosen.column.kind is Kind.DATE:
+        return screened_dates(chosen.column, choices, row_numbers)
     if chosen.column.kind is not Kind.NUMERIC:
         return chosen
     return screened(chosen.column, raw.value_labels, choices, row_numbers)
