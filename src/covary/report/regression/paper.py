@@ -171,9 +171,11 @@ def _findings(regression: Regression) -> Iterator[str]:
     adjusters = f" for {all_listed(others)}" if exposure else ""
     for place, key in enumerate(told):
         text = sentences.sentence(regression, key)
-        yield (
-            f"After adjustment{adjusters}, {text}" if not place and is_adjusted(design) else capitalised(text)
-        )
+        # After a crude estimate, the next level's must say again that it is adjusted.
+        if is_adjusted(design) and (exposure or not place):
+            yield f"After adjustment{'' if place else adjusters}, {text}"
+        else:
+            yield capitalised(text)
         if exposure and is_adjusted(design) and key in regression.crude:
             yield sentences.crude_sentence(regression, key)
     if further := len(set(clear) - set(told)):
