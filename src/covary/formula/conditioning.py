@@ -9,7 +9,7 @@ from covary.execute.pool import BLOCK_CELLS
 from covary.formula.design import Basis, Block, Design
 from covary.formula.encoding import LARGEST
 from covary.numeric import linalg
-from covary.numeric.arrays import Floats
+from covary.numeric.arrays import Floats, Integers
 from covary.numeric.rows import sample_places
 
 # A column is redundant when the earlier ones leave less than this share of its spread, or of its size.
@@ -35,8 +35,15 @@ def conditioned(design: Design) -> Design:
     if linalg.is_well_conditioned(gram) and (some.n_rows == design.n_rows or _is_typical(some, design)):
         return design
     # Rows that a sample lacks may complete the rank, as a rare level does, or ruin it, as a far value does.
-    (gram,) = design.sum(lambda block: (block.gram(),))
+    if some.n_rows < design.n_rows:
+        gram, sizes = design.sum(_measured)
+        design = replace(design, basis=Basis(basis.shifts, _scales(design, np.max(sizes, axis=0))))
     return design if linalg.is_well_conditioned(gram) else _whitened(design)
+
+
+def _measured(block: Block) -> tuple[Floats, list[Floats]]:
+    with np.errstate(all="ignore"):  # Values that overflow are refused by their size.
+        return block.gram(), [_sizes(block)]
 
 
 def _is_typical(sample: Design, design: Design) -> bool:
@@ -44,29 +51,44 @@ def _is_typical(sample: Design, design: Design) -> bool:
     if design.is_streamed:
         return False  # Finding out would cost a pass for each variable.
     for variable, some in sample.values.items():
-        encoding, values = design.encodings[variable], design.values[variable]
-        if not encoding.is_categorical:
-            low, high = encoding.range if values is encoding.source.values else (values.min(), values.max())
-            if not high - low <= FAR * np.ptp(some):
+        encoding, values = design.encodings.get(variable), design.values[variable]
+        if encoding and encoding.is_categorical:
+            continue
+        known = encoding.range if encoding and values is encoding.source.values else None
+        with np.errstate(over="ignore"):
+            if not np.all(np.ptp(known or values, axis=-1) <= FAR * np.ptp(some, axis=-1)):
                 return False
     return True
 
 
 def _survey(sample: Design) -> tuple[Floats, Basis]:
     """A sample's cross-products, and the basis that they are in."""
-    block, width = sample.block(slice(None)), len(sample.columns)
-    places = np.delete(np.arange(width), block.wide.places) if block.wide else slice(None)
+    block, places = sample.block(slice(None)), _narrow_places(sample)
     numeric = np.array([any(part.code is None for part in column.parts) for column in sample.columns])
-    shifts, scales, narrow = np.zeros(width), np.ones(width), block.narrow
+    shifts = np.zeros(len(numeric))
     with np.errstate(all="ignore"):
-        shifts[places] = narrow.mean(axis=1) * (numeric[places] & sample.formula.intercept)
-        narrow -= shifts[places, None]
-        scales[places] = np.abs(narrow).max(axis=1)
-    if not scales.max() < LARGEST:
-        name = sample.columns[int(np.argmax(~(scales < LARGEST)))].term.name
-        raise CovaryError(f"The values of '{name}' are too large to compute with. Use larger units.")
-    scales[scales == 0] = 1
+        shifts[places] = block.narrow.mean(axis=1) * (numeric[places] & sample.formula.intercept)
+        block.narrow[:] -= shifts[places, None]
+    scales = _scales(sample, _sizes(block))
     return block.gram(), Basis(shifts, scales)
+
+
+def _narrow_places(design: Design) -> Integers | slice:
+    return np.delete(np.arange(len(design.columns)), design.wide.places) if design.wide else slice(None)
+
+
+def _sizes(block: Block) -> Floats:
+    sizes: Floats = np.abs(block.narrow).max(axis=1)
+    return sizes
+
+
+def _scales(design: Design, sizes: Floats) -> Floats:
+    scales = np.ones(len(design.columns))
+    scales[_narrow_places(design)] = np.where(sizes == 0, 1, sizes)
+    if not scales.max() < LARGEST:
+        name = design.columns[int(np.argmax(~(scales < LARGEST)))].term.name
+        raise CovaryError(f"The values of '{name}' are too large to compute with. Use larger units.")
+    return scales
 
 
 def _whitened(design: Design) -> Design:

@@ -81,7 +81,8 @@ def maximise_likelihood(
     """A sample of the rows gives a start and the curvature, so that the whole needs few costly passes."""
     likelihood, sample = likelihood_of(design), design.sample
     if sample is not design:
-        with suppress(NoOptimumError):  # A sample may be separated where the whole is not.
+        # A sample may be separated where the whole is not, and its start may overflow in a far row.
+        with suppress(NoOptimumError), np.errstate(all="ignore"):
             rough = maximise_likelihood(sample, likelihood_of, start, scales)
             covariance = rough.covariance * (sample.n / design.n)
             near = approach(likelihood.gradient, rough.parameters, covariance, scales * LENIENCE)
