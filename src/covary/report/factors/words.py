@@ -9,7 +9,7 @@ from covary.analyses.factors.analysis import Structure
 from covary.analyses.factors.reliability import SALIENT
 from covary.analyses.factors.scores import Saved
 from covary.data import Column
-from covary.document.values import Number, Percent, PValue
+from covary.document.values import Interval, Number, Percent, PValue
 from covary.errors import counted, listed
 from covary.report.cases import joined, rows_method, scored_sentence
 
@@ -73,7 +73,7 @@ def groupings(structure: Structure) -> list[str]:
                 f"{members if size <= MOST_NAMED else counted(size, 'variable')}{alpha}."
             )
     if structure.method:
-        lines += _misfits(structure)
+        lines += [*_misfits(structure), *_whole_scale(structure)]
     return lines
 
 
@@ -85,6 +85,18 @@ def _misfits(structure: Structure) -> Iterator[str]:
         yield f"No loading reached {SALIENT} for {titles(weak)}, which no factor's alpha includes."
     if shared := [column for column, count in columns if count > 1]:
         yield f"More than one loading reached {SALIENT} for {titles(shared)}."
+
+
+def _whole_scale(structure: Structure) -> Iterator[str]:
+    scale = structure.whole_scale
+    if np.isnan(scale.alpha) or any(len(own.members) == len(scale.members) for own in structure.scales):
+        return
+    alpha = Interval(scale.alpha, scale.low, scale.high, decimals=2)
+    turned = f", with {titles(scale.reversed)} reversed," if scale.reversed else ""
+    yield (
+        f"Cronbach's alpha for all {len(scale.members):,} variables{turned} was {alpha.point} "
+        f"({alpha.stated(structure.confidence)})."
+    )
 
 
 def adequacy(structure: Structure) -> str:
@@ -163,6 +175,8 @@ def remarks(structure: Structure) -> Iterator[str]:
     ]
     if weak and structure.adequacy.kmo >= POOR_KMO and len(items.columns) > 2:
         yield f"KMO is below {POOR_KMO} for {titles(weak)}: little is shared with the other variables."
+    if structure.method and structure.whole_scale.reversed:
+        yield "Items were reversed as the data suggest. Compare them with the questionnaire's own key."
     if items.left_out is not None:
         others = f" Left out: {listed(items.left_out, most=20)}." if items.left_out else ""
         yield f"No columns were named, so these were used: {titles(items.columns, 60)}.{others}"
@@ -211,6 +225,8 @@ def methods(structure: Structure, has_scores: bool) -> str:
         * (not items.dependent),
         f"For Cronbach's alpha, each variable was assigned to the {noun(structure)} on which it loaded most "
         f"(at least {SALIENT} in size), and was reversed if that loading was negative.",
+        "For all variables together, the first principal component decided which to reverse."
+        * bool(structure.method and any(_whole_scale(structure)) and structure.whole_scale.reversed),
         (
             "Factor scores were estimated by the regression method."
             if structure.method
