@@ -80,6 +80,18 @@ class Block:
             return products
         return self._joined(products, self._by_level(values).T)
 
+    def cross_by_run(self, values: Floats, starts: Integers) -> Floats:
+        """X'v within each run of rows: columns by runs."""
+        values = self.weighted(values)
+        sums = self.narrow * values
+        if len(starts) < self.n_rows:
+            sums = np.add.reduceat(sums, starts, axis=1)
+        if self.wide is None or self.codes is None:
+            return sums
+        runs = np.repeat(np.arange(len(starts)), np.diff(starts, append=self.n_rows))
+        cells = np.bincount(self.codes * len(starts) + runs, values, self._n_codes * len(starts))
+        return self._joined(sums, cells.reshape(self._n_codes, -1)[self.wide.levels])
+
     def gram(self, row_weights: Floats | None = None) -> Floats:
         """X'WX, with the frequency weights times `row_weights`, which are not negative."""
         weights = self.weights if row_weights is None else self.weighted(row_weights)

@@ -36,10 +36,10 @@ class CoxFit(StratifiedFit):
         return PartialLikelihood(design, self.timeline).likelihood().derivatives(parameters)
 
     def scores(self) -> Floats:
-        return self._unordered(self.hazards.score_residuals())
+        return self.hazards.score_residuals(self.design.matrix()[1:])
 
     def row_values(self) -> dict[str, Floats]:
-        expected = self._unordered(self.hazards.expected() / self.timeline.weights)
+        expected = self.timeline.unordered(self.hazards.expected() / self.timeline.weights)
         return {
             "linear_predictor": self.predictor - self.origin,
             "fitted": expected,
@@ -79,11 +79,6 @@ class CoxFit(StratifiedFit):
         unknown = np.where(times <= line.times[line.strata][own], 0, np.nan)
         with np.errstate(divide="ignore"):
             return predictor + np.log(baseline) + unknown, variance / np.maximum(baseline, 1e-150) ** 2
-
-    def _unordered(self, values: Floats) -> Floats:
-        places = np.empty_like(self.timeline.order)
-        places[self.timeline.order] = np.arange(len(places))
-        return values.take(places, axis=-1)
 
 
 def concordance(design: Design, predictor: Floats) -> float:

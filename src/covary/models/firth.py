@@ -112,18 +112,17 @@ def _penalised(design: Design, is_exact: bool) -> Callable[[Floats], Derivatives
             slant = -np.tanh(block.predictor(parameters) / 2)  # 1 - 2p
             spread = (1 - slant * slant) / 4
             people = spread if block.outcome.trials is None else spread * block.outcome.trials
-            z = whitening @ block.x
-            leverage = people * np.einsum("ij,ij->j", z, z)
-            parts = block.x @ block.weighted(leverage * slant) / 2, block.gram(leverage * spread)
+            leverage = people * np.maximum(block.quadratic_forms(covariance), 0)
+            parts = block.cross(leverage * slant) / 2, block.gram(leverage * spread)
             if not is_exact:
                 return parts
-            tilted = block.x * block.weighted(people * slant)
+            z, tilted = np.linalg.inv(lower) @ block.x, block.x * block.weighted(people * slant)
             return *parts, block.gram(leverage), tilted @ (z[:, None] * z).reshape(width * width, -1).T
 
         value, gradient, information = total(lambda block: BINOMIAL.block_derivatives(block, parameters))
         if (factor := linalg.cholesky(information)) is None:
             return -np.inf, gradient, information
-        whitening = np.linalg.inv(factor)
+        lower, covariance = factor, linalg.inverse(factor)
         pull, added, *exact = total(penalty)
         curvature = information + added
         if exact:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from covary.errors import CovaryError
 from covary.formula.design import Block, Design
 from covary.models.scored import ScoredFit
+from covary.numeric import linalg
 from covary.numeric.arrays import Floats
 from covary.numeric.rows import kept
 
@@ -23,18 +25,41 @@ class LevelsFit(ScoredFit):
         """The probabilities, and their gradients as levels by parameters by rows."""
         raise NotImplementedError(self.model.name)
 
-    def block_scores(self, block: Block) -> Floats:
+    def score_parts(self, block: Block) -> tuple[Floats, Floats]:
+        """One observation's derivatives by each equation's linear predictor, and by any other parameters."""
         raise NotImplementedError(self.model.name)
 
     def scores(self) -> Floats:
-        return self.design.per_row(self.block_scores)
+        def of_block(block: Block) -> Floats:
+            residuals, others = self.score_parts(block)
+            slopes = residuals[:, None] * block.x[self.first_column :]
+            return block.weighted(np.concatenate([*slopes, others]))
+
+        return self.design.per_row(of_block)
 
     @cached_property
     def cooks_distance(self) -> Floats:
-        distance = self.design.per_row(
-            lambda block: self.distance_of(self.block_scores(block), block.weights)
-        )
-        return kept(distance)[0]
+        """Part by part, so that a wide factor's scores are never written out."""
+        first, n_equations = self.first_column, len(self.equations)
+        width, covariance = len(self.design.columns) - first, self.model_covariance
+        own = [slice(width * equation, width * (equation + 1)) for equation in range(n_equations)]
+        rest = slice(width * n_equations, None)
+        with_rest = [np.pad(covariance[rest, slopes], ((0, 0), (first, 0))) for slopes in own]
+        pairs = {}
+        for one, other in combinations_with_replacement(range(n_equations), 2):
+            part = np.pad(covariance[own[one], own[other]], (first, 0))
+            pairs[one, other] = part if one == other else part + part.T
+
+        def of_block(block: Block) -> Floats:
+            residuals, others = self.score_parts(block)
+            squares = linalg.row_quadratic_forms(others, covariance[rest, rest])
+            for residual, shared in zip(residuals, with_rest, strict=True):
+                squares += 2 * residual * np.sum(others * block.combined(shared), axis=0)
+            for (one, other), matrix in pairs.items():
+                squares += residuals[one] * residuals[other] * block.quadratic_forms(matrix)
+            return squares / len(covariance)
+
+        return kept(self.design.per_row(of_block))[0]
 
     @cached_property
     def fitted(self) -> Floats:

@@ -48,9 +48,12 @@ def _observed(block: Block) -> Floats:
     return observed
 
 
+def _residuals(block: Block, parameters: Floats) -> Floats:
+    return _observed(block)[:-1] - _shares(block, parameters)[:-1]
+
+
 def _gradient(block: Block, parameters: Floats) -> Floats:
-    residuals = _observed(block)[:-1] - _shares(block, parameters)[:-1]
-    return block.cross(residuals).T.ravel()
+    return block.cross(_residuals(block, parameters)).T.ravel()
 
 
 def _derivatives(block: Block, parameters: Floats) -> Derivatives:
@@ -95,9 +98,8 @@ class MultinomialFit(LevelsFit):
         slopes = shares[:, None] * (np.eye(len(shares))[:, modelled, None] - shares[modelled])
         return shares, (slopes[:, :, None] * x).reshape(len(shares), len(self.parameters), -1)
 
-    def block_scores(self, block: Block) -> Floats:
-        residuals = block.weighted(_observed(block) - _shares(block, self.parameters))
-        return (residuals[:-1, None] * block.x).reshape(len(self.parameters), -1)
+    def score_parts(self, block: Block) -> tuple[Floats, Floats]:
+        return _residuals(block, self.parameters), np.zeros((0, block.n_rows))
 
     def statistics(self, confidence: float) -> dict[str, Any]:
         outcome = self.design.outcome

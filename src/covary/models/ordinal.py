@@ -100,11 +100,11 @@ class OrdinalFit(LevelsFit):
         cumulative = np.concatenate([-density[:, None] * x[1:], own], axis=1)
         return self.probabilities(x, offset), np.diff(cumulative, axis=0)
 
-    def block_scores(self, block: Block) -> Floats:
+    def score_parts(self, block: Block) -> tuple[Floats, Floats]:
         rows = _Rows(block, self.parameters)
         push = rows.push[rows.codes]
         own = _at_thresholds(rows.codes, len(rows.push) - 1, rows.above + push, -rows.below - push)
-        return block.weighted(np.concatenate([block.x[1:] * (rows.below - rows.above), own]))
+        return (rows.below - rows.above)[None], own
 
     def row_values(self) -> dict[str, Floats]:
         predictor = self.design.per_row(lambda block: block.predictor(self.slopes[0]))

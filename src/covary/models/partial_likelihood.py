@@ -5,16 +5,16 @@ set and over the tied events, it expects x to be (S - D k/d) / total, so every s
 multiple of S, D or their products.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from covary.errors import CovaryError
 from covary.execute.pool import map_parallel, sum_parallel
-from covary.formula.design import Design
+from covary.formula.design import Block, Design
 from covary.models.likelihood import KEPT_CELLS, Likelihood
-from covary.numeric.arrays import Floats, Integers
+from covary.numeric.arrays import Floats
 from covary.numeric.newton import Derivatives
 from covary.numeric.segments import batches, remaining_sums, running_sums, starts_of
 from covary.numeric.survival import Timeline
@@ -35,7 +35,7 @@ class PartialLikelihood:
             raise CovaryError(
                 f"The weights make over {MAX_EVENTS:,} events, too many for Cox regression. Check them."
             )
-        self.line, self.design, self.died = line, design, line.events > 0
+        self.line, self.died, self.width = line, line.events > 0, len(design.columns) - 1
         self.offset = 0 if design.offset is None else design.offset[line.order]
         self.batches = batches(line.starts, design.n_rows, design.spans[0].stop)
         # For each event: its step, and the share k/d of the step's events that has left before it.
@@ -43,26 +43,30 @@ class PartialLikelihood:
         self.event_steps = np.repeat(np.arange(len(deaths)), deaths)
         first = (np.cumsum(deaths) - deaths)[self.event_steps]
         self.gone = (np.arange(len(first)) - first) / deaths[self.event_steps]
-        self._kept: list[Floats] = []
+        used = {part.variable for column in design.columns for part in column.parts}
+        values = {variable: design.values[variable] for variable in used}
+        self._ordered = replace(design, values=values, weights=None, offset=None).take(line.order)
+        self._kept: list[Block] = []
         if design.n_rows * len(design.columns) <= KEPT_CELLS:
-            self._kept = map_parallel(self.x, range(len(self.batches)))
-        else:
-            self.design = design.take(line.order)
+            self._kept = map_parallel(self.block, range(len(self.batches)))
 
-    def x(self, batch: int) -> Floats:
-        if self._kept:
-            return self._kept[batch]
-        rows = self.batches[batch][1]
-        is_kept = self.design.n_rows * len(self.design.columns) <= KEPT_CELLS
-        return self.design.matrix(self.line.order[rows] if is_kept else rows)[1:]
+    def block(self, batch: int) -> Block:
+        """Its first column, the constant, has no parameter."""
+        return self._kept[batch] if self._kept else self._ordered.block(self.batches[batch][1])
 
     def at(self, parameters: Floats) -> "Hazards":
-        parts = map_parallel(lambda batch: parameters @ self.x(batch), range(len(self.batches)))
+        slopes = np.append(0, parameters)
+        parts = map_parallel(lambda batch: self.block(batch).combined(slopes), range(len(self.batches)))
         return Hazards(self, np.concatenate(parts) + self.offset)
 
     def product(self, values: Floats) -> Floats:
         """X' times a value for each ordered row."""
-        return sum_parallel(lambda i: (self.x(i) @ values[self.batches[i][1]],), range(len(self.batches)))[0]
+
+        def of_batch(batch: int) -> tuple[Floats]:
+            block = self.block(batch)
+            return (block.cross(values[block.rows])[1:],)
+
+        return sum_parallel(of_batch, range(len(self.batches)))[0]
 
     def likelihood(self) -> Likelihood:
         def derivatives(parameters: Floats) -> Derivatives:
@@ -133,63 +137,66 @@ class Hazards:
     def jumps(self) -> Floats:
         return self.tied_sums(1, 2)
 
-    def expected(self, emphasis: Floats | float = 1) -> Floats:
-        return self.accumulated(*(self.jumps * emphasis))
+    @cached_property
+    def _expected(self) -> Floats:
+        return self.accumulated(*self.jumps)
+
+    def expected(self, emphasis: Floats | None = None) -> Floats:
+        return self._expected if emphasis is None else self.accumulated(*(self.jumps * emphasis))
 
     def residuals(self, emphasis: Floats | None = None) -> Floats:
         """Martingale residuals, whose product with X is the gradient."""
         line = self.rows.line
-        if emphasis is None:
-            return line.events - self.expected()
-        return line.events * emphasis[line.steps] - self.expected(emphasis)
+        return line.events * (1 if emphasis is None else emphasis[line.steps]) - self.expected(emphasis)
 
-    def information(self, emphasis: Floats | float = 1) -> Floats:
-        expected, squares = self.expected(emphasis), self.tied_sums(2, 3) * emphasis
+    def information(self, emphasis: Floats | None = None) -> Floats:
+        expected = np.maximum(self.expected(emphasis), 0)
+        squares = self.tied_sums(2, 3) * (1 if emphasis is None else emphasis)
 
         def of_batch(batch: int) -> tuple[Floats]:
-            (steps, rows), x = self.rows.batches[batch], self.rows.x(batch)
+            (steps, rows), block = self.rows.batches[batch], self.rows.block(batch)
             with np.errstate(all="ignore"):
-                at_risk, dying = self.step_sums(batch, x, carried[batch])
+                at_risk, dying = self.step_sums(batch, block, carried[batch])
                 both, crossed, own = squares[:, steps]
                 used, tied = both > 0, own > 0
-                rooted, means = (
-                    x * np.sqrt(np.maximum(expected[rows], 0)),
-                    at_risk[:, used] * np.sqrt(both[used]),
-                )
+                means = at_risk[:, used] * np.sqrt(both[used])
                 at_risk, dying = at_risk[:, tied], dying[:, tied]
                 mixed = (at_risk * crossed[tied] - dying * (own[tied] / 2)) @ dying.T
-                return (rooted @ rooted.T - means @ means.T + mixed + mixed.T,)
+                return (block.gram(expected[rows])[1:, 1:] - means @ means.T + mixed + mixed.T,)
 
         carried = self.carried
         return sum_parallel(of_batch, range(len(self.rows.batches)))[0]
 
-    def score_residuals(self) -> Floats:
-        """Each ordered row's share of the gradient, parameters by rows."""
+    def score_residuals(self, x: Floats) -> Floats:
+        """Each row's share of the gradient. It overwrites `x`, the columns by rows in their first order."""
         line, (at_risk, dying) = self.rows.line, self.all_step_sums()
         (whole, spared), (both, crossed, own) = self.jumps, self.tied_sums(2, 3)
-        scores = np.concatenate([self.rows.x(batch) for batch in range(len(self.rows.batches))], axis=1)
-        residuals, deaths = self.residuals(), np.maximum(line.deaths, 1)
-        for column, s, d in zip(scores, at_risk, dying, strict=True):
-            column *= residuals
-            column -= line.events * ((s * whole - d * spared) / deaths)[line.steps]
-            column += self.accumulated(s * both - d * crossed, s * crossed - d * own)
-        return scores
+        x *= line.unordered(self.residuals())
+        # As in `accumulated`, but with one look-up for each row.
+        deaths, kinds = np.maximum(line.deaths, 1), line.unordered(line.steps + len(whole) * self.rows.died)
+        steps, events, risks = map(line.unordered, (line.steps, line.events, self.risks))
+        for column, s, d in zip(x, at_risk, dying, strict=True):
+            so_far = remaining_sums(s * both - d * crossed, line.strata)
+            column += risks * np.append(so_far, so_far - (s * crossed - d * own)).take(kinds)
+            column -= events * ((s * whole - d * spared) / deaths).take(steps)
+        return x
 
     def all_step_sums(self) -> Floats:
         def of_batch(batch: int) -> Floats:
-            return np.array(self.step_sums(batch, self.rows.x(batch), carried[batch]))
+            return np.array(self.step_sums(batch, self.rows.block(batch), carried[batch]))
 
         carried = self.carried
         return np.concatenate(map_parallel(of_batch, range(len(carried))), axis=2)
 
-    def step_sums(self, batch: int, x: Floats, carried: Floats) -> tuple[Floats, Floats]:
+    def step_sums(self, batch: int, block: Block, carried: Floats) -> tuple[Floats, Floats]:
         """S and D, as columns by the batch's steps."""
         line, (steps, rows) = self.rows.line, self.rows.batches[batch]
-        starts, weighted = line.starts[steps] - rows.start, x * self.risks[rows]
-        entering = _summed(weighted, starts)
+        starts, risks = line.starts[steps] - rows.start, self.risks[rows]
+        entering, dying = (
+            block.cross_by_run(part, starts)[1:] for part in (risks, risks * self.rows.died[rows])
+        )
         entering[:, 0] += carried
-        weighted *= self.rows.died[rows]
-        return running_sums(entering, starts_of(line.stratum_of_step[steps])), _summed(weighted, starts)
+        return running_sums(entering, starts_of(line.stratum_of_step[steps])), dying
 
     @cached_property
     def carried(self) -> list[Floats]:
@@ -202,14 +209,10 @@ class Hazards:
 
         def tail(batch: int) -> Floats:
             rows = all_batches[batch][1]
-            first = max(begins[batch + 1], rows.start)
-            return self.rows.x(batch)[:, first - rows.start :] @ self.risks[first : rows.stop]
+            is_carried = np.arange(rows.start, rows.stop) >= begins[batch + 1]
+            return self.rows.block(batch).cross(self.risks[rows] * is_carried)[1:]
 
-        carried = [np.zeros(len(self.rows.design.columns) - 1)]
+        carried = [np.zeros(self.rows.width)]
         for batch, own in enumerate(map_parallel(tail, range(len(all_batches) - 1))):
             carried.append(own + carried[-1] if begins[batch + 1] == begins[batch] else own)
         return carried
-
-
-def _summed(values: Floats, starts: Integers) -> Floats:
-    return values.copy() if len(starts) == values.shape[1] else np.add.reduceat(values, starts, axis=1)

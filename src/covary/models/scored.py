@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from covary.execute.blocks import join_blocks
 from covary.formula.design import Design
 from covary.models.fit import Fit
 from covary.numeric import linalg
@@ -21,10 +22,12 @@ class ScoredFit(Fit):
     @cached_property
     def cooks_distance(self) -> Floats:
         """The squared move of the estimates, in standard errors, if one observation were left out."""
-        return self.distance_of(self.scores(), self.design.weights)
-
-    def distance_of(self, scores: Floats, weights: Floats | None) -> Floats:
-        squares = linalg.row_quadratic_forms(scores, self.model_covariance) / max(len(scores), 1)
+        scores, weights = self.scores(), self.design.weights
+        squares = join_blocks(
+            lambda rows: linalg.row_quadratic_forms(scores[:, rows], self.model_covariance),
+            self.design.outcome.values,
+            len(scores),
+        ) / max(len(scores), 1)
         return squares if weights is None else squares / weights**2
 
     @cached_property

@@ -41,8 +41,3 @@ def batches(starts: Integers, n_rows: int, size: int) -> list[tuple[slice, slice
     firsts = [*starts_of(starts // size).tolist(), len(starts)]
     edges = np.append(starts, n_rows)[firsts].tolist()
     return [(slice(*firsts[i : i + 2]), slice(*edges[i : i + 2])) for i in range(len(firsts) - 1)]
-
-
-def run_sums(values: Floats, starts: Integers) -> Floats:
-    """The total of each segment. Where each has one entry, that is `values` itself."""
-    return values if len(starts) == values.shape[-1] else np.add.reduceat(values, starts, axis=-1)

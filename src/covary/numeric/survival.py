@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from covary.numeric.arrays import Floats, Integers
+from covary.numeric.arrays import Array, Floats, Integers
 from covary.numeric.distributions import critical_value
 from covary.numeric.ranks import find_ties, sorting_order
 from covary.numeric.segments import running_sums, starts_of
@@ -52,6 +52,16 @@ class Timeline:
     @cached_property
     def deaths(self) -> Floats:
         return self.by_step(self.events)
+
+    @cached_property
+    def _places(self) -> Integers:
+        places = np.empty_like(self.order)
+        places[self.order] = np.arange(len(places))
+        return places
+
+    def unordered(self, values: Array) -> Array:
+        """Values of the ordered rows, back in the rows' own order."""
+        return values.take(self._places)
 
     def by_step(self, values: Floats) -> Floats:
         return np.add.reduceat(values, self.starts, axis=-1)
