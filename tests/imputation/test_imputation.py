@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 import covary
-from covary.analyses.imputation.features import cumulative_hazard
+from covary.analyses.imputation.features import cumulative_hazard, places_in_time
 from covary.numeric.rubin import Pooled
 from studies import row, study
 
@@ -29,7 +29,7 @@ def test_rubins_rules_by_hand():
 
 
 def test_the_cumulative_hazard_by_hand():
-    hazard = cumulative_hazard(np.array([3.0, 1, 2, 2]), np.array([1.0, 1, 0, 1]))
+    hazard = cumulative_hazard(places_in_time(np.array([3.0, 1, 2, 2])), np.array([1.0, 1, 0, 1]))
     assert_allclose(hazard, [1 / 4 + 1 / 3 + 1, 1 / 4, 1 / 4 + 1 / 3, 1 / 4 + 1 / 3])
 
 

@@ -11,7 +11,8 @@ from covary.numeric.resampling import Columns, Counts, pair_sums, symmetric, wei
 RIDGE = 1e-11
 DETERMINED = 1e-8  # the least share of a column's squares that the earlier columns must leave
 MAX_STEPS = 100
-SETTLED = 1e-6  # a gain in log likelihood; the last step is taken too
+# The last step is taken too, which leaves an error of about its square.
+SETTLED_GAIN, SETTLED_STEP = 1e-6, 1e-3
 LONGEST_STEP = 10.0
 STILL_RUNNING = 0.1  # a step this long that gains nothing is on its way to infinity
 
@@ -44,18 +45,22 @@ def determined(grams: Floats) -> Mask:
 def fit_logistic(counts: Counts, columns: Columns, response: int, start: Floats) -> LogisticFits:
     """Regress a 0/1 column on the first columns, one for each of `start`. None is much above 1 in size.
 
-    Convergence is judged on the likelihood, so that a separated resample gives its limiting risks.
+    Convergence is also judged on the likelihood, so that a separated resample gives its limiting risks.
     """
     best = np.tile(start, (len(counts), 1))
     values = np.full(len(counts), -np.inf)
     steps = np.zeros_like(best)
     active = np.arange(len(counts))
-    for _ in range(MAX_STEPS):
+    for number in range(MAX_STEPS):
         trial = best[active] + steps[active]
-        value, gradient, information = _derivatives(counts[active], columns, response, trial)
+        # All begin at one point, where each row's risk is computed once.
+        value, gradient, information = _derivatives(
+            counts[active], columns, response, trial if number else start[None]
+        )
         step = solve(information, gradient)
         better = value >= values[active]
-        settled = better & ((gradient * step).sum(axis=1) < 2 * SETTLED)
+        is_short = np.abs(step).max(axis=1) < SETTLED_STEP
+        settled = better & (is_short | (np.vecdot(gradient, step) < 2 * SETTLED_GAIN))
         reach = np.maximum(np.abs(trial).max(axis=1, keepdims=True), LONGEST_STEP)
         step /= np.maximum(np.abs(step).max(axis=1, keepdims=True) / reach, 1)
         steps[active] = np.where(better[:, None], step, steps[active] / 2)
@@ -72,17 +77,18 @@ def _derivatives(
     counts: Counts, columns: Columns, response: int, coefficients: Floats
 ) -> tuple[Floats, Floats, Floats]:
     width = coefficients.shape[1]
-    value, gradient = np.zeros(len(counts)), np.zeros_like(coefficients)
+    value, gradient = np.zeros(len(counts)), np.zeros((len(counts), width))
     triangles = np.zeros((len(counts), width * (width + 1) // 2))
     for weights, block in weighted_blocks(counts, columns):
         # With the signs of non-events turned, every row is an event.
         x = block[:width] * (2 * block[response] - 1)
-        odds_against = np.exp(np.minimum(-coefficients @ x, 500))
-        total = 1 + odds_against
-        value -= np.vecdot(weights, np.log(total))
+        odds_against = -coefficients @ x
+        np.exp(np.minimum(odds_against, 500, out=odds_against), out=odds_against)
+        risks = 1 / (1 + odds_against)
+        value += np.vecdot(weights, np.log(risks))
+        odds_against *= risks
         weights *= odds_against
-        weights /= total
         gradient += weights @ x.T
-        weights /= total
+        weights *= risks
         triangles += pair_sums(weights, x)
     return value, gradient, symmetric(triangles)

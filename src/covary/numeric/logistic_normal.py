@@ -17,8 +17,8 @@ def mean_risk(log_odds: Floats, spread: Floats) -> Floats:
     flattening = np.maximum(spread / STEEPEST, 1)[:, None]
     # A wider spread needs more nodes: these give about eight digits.
     typical = float(np.median(spread))
-    nodes, weights = _rule(int(min(8 + 8 * typical**2, MOST_NODES)) if typical else 1)
-    odds_against = _bounded_exp(log_odds / -flattening)
+    nodes, weights = _rule(int(min(3 + 5 * typical + 8 * typical**2, MOST_NODES)) if typical else 1)
+    odds_against = _bounded_exp(log_odds * (-1 / flattening))
     risk, term = np.zeros_like(log_odds), np.empty_like(log_odds)
     for factor, weight in zip(_bounded_exp(spread[:, None] / flattening * nodes).T, weights, strict=True):
         np.add(odds_against, factor[:, None], out=term)
@@ -27,7 +27,8 @@ def mean_risk(log_odds: Floats, spread: Floats) -> Floats:
 
 
 def _bounded_exp(exponent: Floats) -> Floats:
-    return np.exp(np.clip(exponent, -LARGEST_EXPONENT, LARGEST_EXPONENT))
+    """In place."""
+    return np.exp(np.clip(exponent, -LARGEST_EXPONENT, LARGEST_EXPONENT, out=exponent), out=exponent)
 
 
 @cache

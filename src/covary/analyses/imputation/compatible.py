@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from covary.analyses.imputation.draws import chances_of
-from covary.analyses.imputation.features import Features, cumulative_hazard
+from covary.analyses.imputation.features import Features, cumulative_hazard, places_in_time
 from covary.analyses.imputation.regressor import Regressor
 from covary.formula.outcome import Outcome, OutcomeKind
 from covary.models.fit import Fit
@@ -43,6 +43,7 @@ class Weigher:
     features: Features
     outcome: Outcome  # of every row
     regressor: Regressor
+    places: Integers | None  # of each row's time, for a survival outcome
 
     @classmethod
     def of(cls, features: Features, outcome: Outcome, observed: Integers) -> Self:
@@ -52,6 +53,7 @@ class Weigher:
             features,
             outcome,
             Regressor.of(model, outcome.take(observed), features.matrix, observed, predictors),
+            None if outcome.time is None else places_in_time(outcome.time),
         )
 
     def chosen(
@@ -99,10 +101,10 @@ class Weigher:
 
     def _with_baseline(self, draw: Fit, matrix: Floats) -> Outcome:
         """The outcome, with any time measured in the baseline's cumulative hazard."""
-        if self.outcome.time is None:
+        if self.places is None:
             return self.outcome
         risks = np.exp(draw.parameters @ self.regressor.working(draw, matrix)[1:])
-        return replace(self.outcome, time=cumulative_hazard(self.outcome.time, self.outcome.values, risks))
+        return replace(self.outcome, time=cumulative_hazard(self.places, self.outcome.values, risks))
 
 
 def _log_likelihood(fit: Fit, x: Floats, outcome: Outcome) -> Floats:

@@ -13,6 +13,7 @@ from covary.formula.encoding import Encoding
 from covary.formula.outcome import MAX_OUTCOME_LEVELS, Outcome, OutcomeKind, has_two_values
 from covary.formula.terms import Variable
 from covary.models.fit import Fit
+from covary.models.levels import LevelsFit
 from covary.models.linear import LinearFit
 from covary.models.model import Model
 from covary.models.registry import model_named
@@ -100,8 +101,8 @@ def _model_for_levels(column: Column) -> Model:
 
 def chances_of(fit: Fit, x: Floats) -> Floats:
     """Levels by rows."""
-    if fit.design.outcome.kind is not OutcomeKind.BINARY:
-        return fit.level_probabilities(x, None)[0]
+    if isinstance(fit, LevelsFit):
+        return fit.probabilities(x)
     risk = fit.mean(fit.parameters @ x)
     return np.array([1 - risk, risk])
 

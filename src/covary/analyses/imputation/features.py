@@ -61,7 +61,7 @@ def features_of(
     response = outcome.values if outcome.trials is None else outcome.values / outcome.trials
     added(outcome.column.name, response, len(outcome.levels) * is_categorical)
     if outcome.time is not None:
-        added(outcome.column.name, cumulative_hazard(outcome.time, outcome.values))
+        added(outcome.column.name, cumulative_hazard(places_in_time(outcome.time), outcome.values))
     variable_rows = {
         variable: added(variable.column, design.values[variable], len(e.source.levels) * e.is_categorical)
         for variable, e in design.encodings.items()
@@ -82,9 +82,12 @@ def features_of(
     return Features(matrix, rows_of, products)
 
 
-def cumulative_hazard(time: Floats, events: Floats, risks: Floats | None = None) -> Floats:
-    """At each row's own time: Nelson and Aalen's estimate or, given relative risks, Breslow's."""
-    place = np.unique(time, return_inverse=True)[1]
+def places_in_time(time: Floats) -> Integers:
+    return np.unique(time, return_inverse=True)[1]
+
+
+def cumulative_hazard(place: Integers, events: Floats, risks: Floats | None = None) -> Floats:
+    """At each row's place in time: Nelson and Aalen's estimate or, given relative risks, Breslow's."""
     at_risk = np.cumsum(np.bincount(place, risks)[::-1])[::-1]
     hazard: Floats = np.cumsum(np.bincount(place, events) / at_risk)[place]
     return hazard
