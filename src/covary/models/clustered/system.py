@@ -145,12 +145,13 @@ class Products:
             reducer = np.einsum("ikg,jk->ijg", inverse, root)
             if border is not None:
                 border = _times(reducer, border)
-                rest = rest - _gram(border, is_last=level is structure.nested[-1])
+                rest = rest - _gram(border)
             stages.append(Stage(inverse, reducer, border))
         if not structure.crossed:
             return Factor(structure, roots, stages, None, None, log_determinant)
         scale = _crossed_root(structure.crossed, roots[len(stages) :])
-        dense = scale.T @ (scale.T @ rest).T
+        dense = scale.T @ rest @ scale
+        dense = dense if isinstance(dense, np.ndarray) else dense.toarray(order="F")  # as LAPACK takes it
         dense[np.diag_indices(len(dense))] += 1
         lower = linalg.cholesky(dense)
         if lower is None:
@@ -211,7 +212,9 @@ class Factor:
 
         def of_rows(rows: slice) -> Floats:
             variances, left = self._nested_variances(by_row[:, rows].tocsr())
-            variances += np.einsum("ij,ij->i", left.T.tocsr() @ covariance, left.T.toarray())
+            entries = left.T.tocoo()
+            terms = (entries.tocsr() @ covariance)[entries.row, entries.col] * entries.data
+            variances += np.bincount(entries.row, terms, len(variances))
             return variances
 
         return np.concatenate(map_parallel(of_rows, spans(z.shape[1], len(half))))
@@ -267,12 +270,8 @@ def _times(blocks: Floats, matrix: Sparse | Floats) -> Sparse | Floats:
     return np.einsum("ijg,jgc->igc", blocks, matrix.reshape(*blocks.shape[1:], -1)).reshape(matrix.shape)
 
 
-def _gram(border: Sparse | Floats, is_last: bool) -> Sparse | Floats:
-    """After the last nested level, what remains is dense."""
-    if isinstance(border, np.ndarray):
-        return border.T @ border
-    gram = border.T.tocsr() @ border
-    return gram.toarray() if is_last else gram
+def _gram(border: Sparse | Floats) -> Sparse | Floats:
+    return (border.T if isinstance(border, np.ndarray) else border.T.tocsr()) @ border
 
 
 def _crossed_root(levels: Sequence[Level], roots: Sequence[Floats]) -> Sparse | Floats:
