@@ -111,6 +111,12 @@ class Structure:
     def scales(self) -> list[Scale]:
         return scales(self.items, self.loadings, self.confidence)
 
+    @cached_property
+    def whole_scale(self) -> Scale:
+        """All the items as one scale. Those that run against the first principal component are reversed."""
+        first = self.spectrum.loadings(1)
+        return scales(self.items, np.where(first * column_signs(first) < 0, -1.0, 1.0), self.confidence)[0]
+
     @property
     def heywood(self) -> list[Column]:
         """Items whose uniqueness ran to its lower limit."""
