@@ -11,6 +11,7 @@ from covary.analyses.regression.estimates import Estimate, Estimates
 from covary.analyses.regression.settings import source_of
 from covary.api.result import frame, frame_of_rows
 from covary.models.fit import Coefficient
+from covary.models.model import Trait
 from covary.numeric.arrays import Floats
 
 if TYPE_CHECKING:
@@ -129,8 +130,10 @@ def survival_table(regression: Regression) -> pl.DataFrame:
         from covary.analyses.regression.survival_curves import comparisons, overall_curve
 
         groups: list[Any] = [(None, None, overall_curve(design, regression.confidence), None)]
+        # The log-rank test takes rows as independent.
+        is_tested = Trait.CLUSTERED not in regression.fit.model.traits
         groups += [
-            (term.name, level, curve, test.p_value)
+            (term.name, level, curve, test.p_value if is_tested else None)
             for term, curves, test in (
                 [] if regression.imputation else comparisons(design, regression.confidence)
             )
