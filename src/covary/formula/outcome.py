@@ -43,6 +43,11 @@ class Outcome:
     def levels(self) -> tuple[str, ...]:
         return tuple(self.column.levels)
 
+    @property
+    def observed(self) -> Floats:
+        """The values on the scale of the mean: a proportion, where there are totals."""
+        return self.values if self.trials is None else self.values / self.trials
+
     def take(self, rows: slice | Integers) -> Self:
         return replace(
             self,

@@ -70,9 +70,7 @@ class RowwiseFit(Fit):
 
     @cached_property
     def residuals(self) -> Floats:
-        outcome = self.design.outcome
-        observed: Floats = outcome.values if outcome.trials is None else outcome.values / outcome.trials
-        return observed - self.fitted
+        return self.design.outcome.observed - self.fitted
 
     @cached_property
     def cooks_distance(self) -> Floats:
