@@ -144,16 +144,16 @@ def test_the_series_for_small_clusters_equals_their_decomposition(monkeypatch):
     assert (series[:, 2] <= exact[:, 2]).all()
 
 
-@pytest.mark.parametrize(("spread", "is_raised"), [(0, True), (6, False)])
-def test_a_small_sandwich_of_counts_moves_a_third_of_the_way_to_the_models(spread, is_raised):
-    patients = np.repeat(np.arange(12), 2)
-    counts = 10 + np.tile([-3, 3], 12) + (spread + 1) * (patients % 2)
-    data = pl.DataFrame({"id": patients, "n": counts})
+@pytest.mark.parametrize(
+    ("last", "df"), [([10, 11, 10, 11], 11), ([7, 14, 7, 14], None), ([10, 11, 10, 200], 3)]
+)
+def test_counts_lose_degrees_of_freedom_where_few_patients_hold_the_variance(last, df):
+    means = np.array([10, 11] * 4 + last)
+    data = pl.DataFrame({"id": np.repeat(np.arange(12), 2), "n": np.repeat(means, 2) + np.tile([-3, 3], 12)})
     result = covary.regress(data, "n ~ 1", model="poisson", cluster="id", correlation="independence")
-    between = counts.reshape(12, 2).mean(axis=1).var(ddof=1) / 12 / counts.mean() ** 2
-    working = counts.var(ddof=1) / 24 / counts.mean() ** 2
-    assert (between < working) == is_raised
-    assert_allclose(result.coefficients["std_error"] ** 2, between + is_raised * (working - between) / 3)
+    squares = (means - means.mean()) ** 2
+    assert_allclose(result.coefficients["std_error"] ** 2, means.var(ddof=1) / 12 / means.mean() ** 2)
+    assert_allclose(result.coefficients["df"], df or squares.sum() ** 2 / np.sum(squares**2))
 
 
 @pytest.mark.parametrize("seed", [125, 187, 190, 224])
@@ -241,3 +241,12 @@ def test_two_eyes_of_sixteen_patients_keep_the_false_positive_rate(formula, opti
     ]
     rates = np.mean(np.array(p_values) < 0.05, axis=0)
     assert ((rates > 0.015) & (rates < 0.085)).all()
+
+
+def test_a_report_with_robust_errors_prints_no_test_or_threshold_that_ignores_the_clusters():
+    data = visits()
+    assert "log-rank" in str(covary.regress(data, "surv(days, event) ~ arm")).lower()
+    assert "log-rank" not in str(covary.regress(data, "surv(days, event) ~ arm", **BY_ID)).lower()
+    reports = (str(covary.regress(data, "grade ~ x", model="ordinal", **given)) for given in ({}, BY_ID))
+    plain, robust = (report.split("Thresholds")[1].split("The log odds")[0] for report in reports)
+    assert plain != robust

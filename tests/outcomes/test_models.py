@@ -59,6 +59,38 @@ def test_a_risk_ratio_and_its_error_by_hand():
     assert row["std_error"][1] ** 2 == pytest.approx(1 / 30 - 1 / 100 + 1 / 20 - 1 / 200)
 
 
+@pytest.mark.parametrize(("a", "b", "c", "d"), [(15, 15, 20, 40), (9, 191, 6, 294)])
+def test_a_risk_ratio_of_few_people_or_events_has_one_fewer_in_each_group(a, b, c, d):
+    result = covary.regress(table(a, b, c, d), "y ~ x", weights="n", model="risk-ratio")
+    variance = b / a / (a + b - 1) + d / c / (c + d - 1)
+    assert result.coefficients["std_error"][1] ** 2 == pytest.approx(variance)
+    assert "leverage" in str(result)
+
+
+@pytest.mark.parametrize("model", ["negbin", "count"])
+def test_overdispersed_counts_in_under_50_rows_get_the_cures_of_least_squares(model):
+    result = covary.regress(pl.DataFrame({"y": [0, 1, 3, 12] * 5}), "y ~ 1", model=model)
+    known = (1 / 4 + 1 / result.fit["theta"]) / 20
+    assert result.coefficients["std_error"][0] ** 2 == pytest.approx(known * 20 / 19)
+    assert result.coefficients["df"][0] == 19
+
+
+@pytest.mark.parametrize(
+    ("events", "total", "copies", "is_widened"),
+    [
+        ([6, 10, 14, 8, 12, 10], 20, 9, True),  # χ²/df = 1.36
+        ([7, 13, 8, 12, 10], 20, 2_000, False),  # 1.04
+        ([0, 2, 4, 1, 3, 2, 1, 3, 2], 4, 6, False),  # 1.36 again, but sparse
+        ([0, 2, 4, 1, 3, 2, 1, 3, 2], 4, 30, True),
+    ],
+)
+def test_mild_overdispersion_widens_errors_and_a_sparse_table_needs_more_evidence(
+    events, total, copies, is_widened
+):
+    result = covary.regress(pl.DataFrame({"y": events * copies, "of": total}), "proportion(y, of) ~ 1")
+    assert (result.fit.get("se") == "quasi-binomial") == is_widened
+
+
 def test_standardised_risks_of_one_predictor_are_the_observed_ones():
     exposed = covary.regress(table(30, 70, 20, 180), "y ~ x", weights="n").risks.row(1, named=True)
     assert exposed["risk_ratio_high"] == pytest.approx(3 * np.exp(1.959964 * (0.7 / 30 + 0.9 / 20) ** 0.5))

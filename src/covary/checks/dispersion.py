@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from covary.checks.finding import Finding, Subject, judged
+from covary.checks.finding import SEVERITY, Finding, Subject, judged
 from covary.models.dispersion import Dispersion
+from covary.models.logistic import RiskFit
 
 # The variance beyond the model's, as a share of it. At 0.2, 95% intervals cover about 92.5%.
 NOTICEABLE, SERIOUS = 0.1, 0.2
@@ -13,6 +14,11 @@ FAR_BELOW = 0.7
 @dataclass(frozen=True, eq=False)
 class Spread(Finding):
     is_too_small: bool = False
+    is_allowed_for: bool = False  # by the errors
+
+    @property
+    def narrows_intervals(self) -> bool:
+        return bool(SEVERITY[self.status]) and not self.is_too_small and not self.is_allowed_for
 
 
 def check(subject: Subject) -> Finding | None:
@@ -25,4 +31,5 @@ def check(subject: Subject) -> Finding | None:
     if max(found.ratio, found.pearson) < FAR_BELOW and found.p_value > 0.99:
         return Spread("dispersion", "warn", found.pearson, found.df, found.p_value, is_too_small=True)
     status = judged(found.p_value, found.ratio - 1, NOTICEABLE, SERIOUS)
-    return Spread("dispersion", status, found.pearson, found.df, found.p_value)
+    is_widened = isinstance(fit, RiskFit) and fit.is_widened
+    return Spread("dispersion", status, found.pearson, found.df, found.p_value, is_allowed_for=is_widened)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from covary.checks.added_columns import departure
 from covary.checks.finding import Finding, Status, Subject, judged, worst
 from covary.formula.design import Block, Design
 from covary.formula.terms import Variable
@@ -106,10 +107,7 @@ def _curve_tests(fit: RowwiseFit, sources: list[Floats]) -> list[tuple[Test | No
     scale = fit.sigma if isinstance(fit, LinearFit) else 1
     results: list[tuple[Test | None, float]] = []
     for score, variance, whole in zip(scores, left, own, strict=True):
-        values, vectors = np.linalg.eigh(variance)
-        usable = values > 1e-9 * whole.trace()
-        df, chi_square = int(usable.sum()), float(np.sum((score @ vectors[:, usable]) ** 2 / values[usable]))
-        size = float(np.sqrt(max(chi_square - df, 0) / information) / scale)
+        chi_square, df, size = departure(score, variance, whole, information * scale**2)
         df_residual = fit.df_residual - df if isinstance(fit, LinearFit) else np.inf
         if not df or df_residual < 1:
             results.append((None, 0))

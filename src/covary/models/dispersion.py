@@ -12,8 +12,9 @@ from covary.numeric.distributions import chi_square_p
 
 # With fewer spare rows, extra variation can be neither measured nor told from a missing term.
 FEWEST_DF = 5
-# The usual rule of thumb for Pearson's χ² over its df. Below it, the check speaks and the user decides.
-OVERDISPERSED = 1.5
+# Pearson's χ² over its df. Above the second, the usual rule of thumb, a slight sign is enough.
+NOTICEABLY, PLAINLY = 1.1, 1.5
+FEW_EXPECTED = 5
 
 
 class Dispersion(NamedTuple):
@@ -63,8 +64,16 @@ def proportion_dispersion(fit: GlmFit) -> Dispersion | None:
     return dispersion_of(fit.design, fit.residuals * trials, variances, 1 - 2 * risks, fit.rows.leverage)
 
 
-def needs_widening(found: Dispersion | None) -> bool:
-    return bool(found and found.df >= FEWEST_DF and found.pearson > OVERDISPERSED and found.p_value < 0.2)
+def needs_widening(fit: GlmFit, found: Dispersion | None) -> bool:
+    """A test at 0.05 misses too much. But in a sparse table a few odd rows can make a mild excess."""
+    if found is None or found.df < FEWEST_DF or found.pearson <= NOTICEABLY:
+        return False
+    return found.p_value < (0.2 if found.pearson > PLAINLY else 0.001 if _is_sparse(fit) else 0.1)
+
+
+def _is_sparse(fit: GlmFit) -> bool:
+    expected = fit.design.outcome.trials * np.minimum(fit.fitted, 1 - fit.fitted)
+    return weighted.mean(expected < FEW_EXPECTED, fit.design.weights) > 0.5
 
 
 def variance_factors(fit: GlmFit, found: Dispersion) -> Floats:

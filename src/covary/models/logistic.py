@@ -72,12 +72,10 @@ def risk_table(design: Design, risks: Floats) -> RiskTable:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class LogisticFit(GlmFit):
-    topic = "logistic"
+class RiskFit(GlmFit):
+    """Its fitted values are risks."""
 
-    def mean(self, predictor: Floats) -> Floats:
-        risk: Floats = special.expit(predictor)
-        return risk
+    is_widened: bool = False  # for overdispersed proportions
 
     @cached_property
     def risk_table(self) -> RiskTable:
@@ -91,15 +89,26 @@ class LogisticFit(GlmFit):
     def dispersion(self) -> Dispersion | None:
         return proportion_dispersion(self)
 
+    def statistics(self, confidence: float) -> dict[str, Any]:
+        auc, low, high = self.risk_table.auc(confidence)
+        own = {"auc": auc, "auc_low": low, "auc_high": high, "n_events": event_counts(self.design)[0]}
+        return super().statistics(confidence) | own
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LogisticFit(RiskFit):
+    topic = "logistic"
+
+    def mean(self, predictor: Floats) -> Floats:
+        risk: Floats = special.expit(predictor)
+        return risk
+
     def refit(self, design: Design) -> Fit:
         # Proportions vary more around fewer terms, which is no reason to change the model.
         return fit_binomial(design, self) if self.model is MODEL else super().refit(design)
 
     def statistics(self, confidence: float) -> dict[str, Any]:
-        auc, low, high = self.risk_table.auc(confidence)
-        values = super().statistics(confidence) | {"auc": auc, "auc_low": low, "auc_high": high}
-        events, at_risk = event_counts(self.design)
-        values["n_events"] = events
+        values, at_risk = super().statistics(confidence), event_counts(self.design)[1]
         if not self.design.formula.intercept or Trait.LIKELIHOOD not in self.model.traits:
             return values
         # Counted by people, so that grouping rows into proportions changes nothing.
@@ -110,7 +119,7 @@ class LogisticFit(GlmFit):
 
 def fit_logistic(design: Design, related: Fit | None = None) -> Fit:
     fit = fit_binomial(design, related)
-    if not needs_widening(fit.dispersion):
+    if not needs_widening(fit, fit.dispersion):
         return fit
     from covary.models.quasi_binomial import widened
 

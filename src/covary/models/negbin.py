@@ -11,7 +11,7 @@ from covary.formula.design import Block, Design
 from covary.formula.outcome import Outcome
 from covary.models import poisson
 from covary.models.divergence import no_estimate
-from covary.models.fit import Fit
+from covary.models.fit import Fit, Test
 from covary.models.glm import Family
 from covary.models.likelihood import summing
 from covary.models.poisson import LARGEST_TABULATED, POISSON, CountFit, fit_poisson, tally
@@ -21,6 +21,7 @@ from covary.numeric.newton import Derivatives, NoOptimumError, maximise
 
 # Extra variance below this share of the Poisson's changes no printed digit, and theta counts as infinite.
 NEGLIGIBLE = 1e-4
+FEW_ROWS = 50
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -28,23 +29,24 @@ class NegbinFit(CountFit):
     """Theta is no entry of `parameters`: as in R's glm.nb, the errors take it as known."""
 
     poisson_log_likelihood: float
+    inflation: float = 1  # of the covariance, in a small sample
+
+    @property
+    def model_covariance(self) -> Floats:
+        return self.parameter_covariance / self.inflation
 
     @property
     def n_parameters(self) -> int:
         return len(self.parameters) + 1
 
-    @property
-    def gain(self) -> float:
-        """The likelihood-ratio statistic against the Poisson model."""
-        return max(2 * (self.log_likelihood - self.poisson_log_likelihood), 0)
-
-    @property
-    def gain_p_value(self) -> float:
-        """One-sided, since the Poisson model lies on the boundary."""
-        return float(special.ndtr(-np.sqrt(self.gain)))
-
     def statistics(self, confidence: float) -> dict[str, Any]:
         return super().statistics(confidence) | {"theta": self.theta}
+
+
+def gain_test(log_likelihood: float, poisson_log_likelihood: float) -> Test:
+    """One-sided, since the Poisson model lies on the boundary."""
+    gain = max(2 * (log_likelihood - poisson_log_likelihood), 0)
+    return Test(gain, 1, float(special.ndtr(-np.sqrt(gain))), None, "likelihood ratio")
 
 
 def negbin_family(theta: float) -> Family:
@@ -163,8 +165,18 @@ def beyond_poisson(base: CountFit) -> NegbinFit:
     )
 
 
+def for_few_rows(fit: NegbinFit) -> NegbinFit:
+    """Maximum likelihood understates the variance and takes it as known. Least squares has both cures."""
+    n, df = fit.design.n, fit.design.n - len(fit.parameters)
+    if n >= FEW_ROWS or np.isinf(fit.theta):
+        return fit
+    return replace(
+        fit, parameter_covariance=fit.parameter_covariance * n / df, df_residual=df, inflation=n / df
+    )
+
+
 def fit_negbin(design: Design, related: Fit | None = None) -> NegbinFit:
-    return beyond_poisson(fit_poisson(design, related))
+    return for_few_rows(beyond_poisson(fit_poisson(design, related)))
 
 
 MODEL = replace(poisson.MODEL, name="negbin", title="negative binomial regression", fit=fit_negbin)

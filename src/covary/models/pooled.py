@@ -63,21 +63,16 @@ class PooledFit(Fit):
     def mean(self, predictor: Floats) -> Floats:
         return self.members[0].mean(predictor)
 
-    def refit(self, design: Design) -> Fit:
-        designs = [
-            replace(
-                design,
-                outcome=m.design.outcome,
-                values=m.design.values,
-                offset=m.design.offset,
-                strata=m.design.strata,
-            )
-            for m in self.members
+    def designs_like(self, design: Design) -> list[Design]:
+        """The design's terms, with each member's own data."""
+        return [
+            replace(design, outcome=own.outcome, values=own.values, offset=own.offset, strata=own.strata)
+            for own in (member.design for member in self.members)
         ]
-        return pool(
-            [member.refit(one) for member, one in zip(self.members, designs, strict=True)],
-            self.members[0].model,
-        )
+
+    def refit(self, design: Design) -> Fit:
+        pairs = zip(self.members, self.designs_like(design), strict=True)
+        return pool([member.refit(one) for member, one in pairs], self.members[0].model)
 
     def statistics(self, confidence: float) -> dict[str, Any]:
         each = [member.statistics(confidence) for member in self.members]
@@ -101,17 +96,26 @@ def fit_each(model: Model, designs: Sequence[Design]) -> list[Fit]:
     return fits
 
 
+def _is_widened(fit: Fit) -> bool:
+    return getattr(fit, "is_widened", False)
+
+
 def pool(fits: Sequence[Fit], asked: Model) -> PooledFit:
     # A model that had to take over anywhere (Firth's, the negative binomial) takes over everywhere.
-    leader = max(fits, key=lambda fit: (fit.model is not asked, fit.n_parameters))
-    fits = [fit if fit.model is leader.model else leader.refit(fit.design) for fit in fits]
+    leader = max(fits, key=lambda fit: (fit.model is not asked, fit.n_parameters, _is_widened(fit)))
+    fits = [
+        fit
+        if fit.model is leader.model and _is_widened(fit) == _is_widened(leader)
+        else leader.refit(fit.design)
+        for fit in fits
+    ]
     design = fits[0].design
     if len({len(fit.parameters) for fit in fits}) > 1:
         raise CovaryError(
             "The imputed datasets need different models, which cannot be pooled. Name one with --model."
         )
     n = design.outcome.values.sum() if design.outcome.kind is OutcomeKind.SURVIVAL else design.n
-    df_complete = min(fits[0].df_residual, max(n - len(fits[0].parameters), 1))
+    df_complete = min(min(fit.df_residual for fit in fits), max(n - len(fits[0].parameters), 1))
     pooled = Pooled.of(
         [fit.parameters for fit in fits], [fit.parameter_covariance for fit in fits], df_complete
     )
@@ -124,6 +128,13 @@ def pool(fits: Sequence[Fit], asked: Model) -> PooledFit:
         members=fits,
         pooled=pooled,
     )
+
+
+def fit_anew(model: Model, design: Design, related: Fit) -> Fit:
+    """Unlike `refit`, this lets another model take over. A pooled fit's successor is pooled too."""
+    if isinstance(related, PooledFit):
+        return pool(fit_each(model, related.designs_like(design)), model)
+    return model.fit(design, related)
 
 
 def members_of(fit: Fit) -> Sequence[Fit]:

@@ -51,6 +51,7 @@ def widened(fit: LogisticFit) -> LogisticFit:
         parameter_covariance=sandwich(fit, variances),
         df_residual=fit.dispersion.df,
         family=BINOMIAL,
+        is_widened=True,
         binomial=fit,
         inflation=weighted.total(variances, weights) / weighted.total(fit.rows.information, weights),
     )

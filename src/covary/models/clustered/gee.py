@@ -30,7 +30,6 @@ SETTLED = 1e-7
 LARGEST_CORRELATION, NEARLY_ONE = 0.9999, 0.999
 # A negative correlation may not make a row of the largest cluster count for more than this many typical ones.
 LARGEST_ADVANTAGE = 3
-FEW_CLUSTERS = 50
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,6 +38,10 @@ class GeeFit(SandwichFit):
 
     correlation: float | None  # None under working independence
     cluster_scores: Floats  # parameters by clusters
+
+    @property
+    def is_skewed(self) -> bool:
+        return self.design.outcome.kind is OutcomeKind.COUNT
 
     def mean(self, predictor: Floats) -> Floats:
         return self.independent.mean(predictor)
@@ -108,19 +111,6 @@ def _correlation(found: Standardised, sizes: Floats) -> float:
     return float(np.clip(estimate, LARGEST_CORRELATION * (1 - LARGEST_ADVANTAGE) / room, LARGEST_CORRELATION))
 
 
-def is_steadied(design: Design, clusters: Clusters) -> bool:
-    """Counts are skewed, so a few clusters often lack large ones, and the sandwich comes out too small."""
-    return design.outcome.kind is OutcomeKind.COUNT and clusters.count < FEW_CLUSTERS
-
-
-def _shortfall(covariance: Floats, working: Floats) -> Floats:
-    """The working covariance less the sandwich, in the directions in which that is positive."""
-    lower = np.linalg.cholesky(working)
-    ratios, axes = np.linalg.eigh(np.linalg.solve(lower, np.linalg.solve(lower, covariance).T))
-    roots: Floats = lower @ axes * np.sqrt(np.maximum(1 - ratios, 0))
-    return roots @ roots.T
-
-
 def _solved(
     model: Model, independent: RowwiseFit, clusters: Clusters, is_exchangeable: bool
 ) -> GeeFit | None:
@@ -152,18 +142,15 @@ def _solved(
             rows *= np.sqrt(design.weights)
         scores = clusters.totals(rows[:-1], rows[-1] - step @ rows[:-1])
         sandwich = sandwich_of(rows[:-1], clusters, scores, bread, dispersion)
-        covariance, working = sandwich.covariance, dispersion * bread
-        if is_steadied(design, clusters) and dispersion > 0:
-            covariance = covariance + _shortfall(covariance, working) / 3
         return GeeFit(
             model=model,
             design=design,
             parameters=parameters,
-            parameter_covariance=covariance,
+            parameter_covariance=sandwich.covariance,
             df_residual=clusters.count - 1,
             clusters=clusters,
             sandwich=sandwich,
-            working_covariance=working,
+            working_covariance=dispersion * bread,
             independent=independent,
             cluster_scores=scores / dispersion,
             correlation=correlation if is_exchangeable else None,

@@ -1,16 +1,14 @@
 """Mixed models for counts that vary, within a cluster, more than a Poisson model allows."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
-from scipy import special
 
 from covary.formula.design import Design
 from covary.models import poisson
 from covary.models.clustered.generalised import POISSON, GeneralisedMixedFit, fit_at, maximised, prepared
 from covary.models.clustered.laplace import Laplace
-from covary.models.count import LARGER, MUCH_LARGER
+from covary.models.count import is_preferred
 from covary.models.fit import Fit
 from covary.numeric.arrays import Floats
 
@@ -34,9 +32,7 @@ def fit_count(design: Design, related: Fit | None) -> GeneralisedMixedFit:
     if plain.dispersion is None or plain.dispersion.p_value > NO_SIGN:
         return plain
     wider = _negbin(laplace, start)
-    p_value = float(special.ndtr(-math.sqrt(max(2 * (wider.log_likelihood - plain.log_likelihood), 0))))
-    growth = np.sqrt(wider.covariance.diagonal() / plain.covariance.diagonal()).max()
-    return wider if growth > (LARGER if p_value < 0.05 else MUCH_LARGER) else plain
+    return wider if is_preferred(wider, plain) else plain
 
 
 NEGBIN = replace(

@@ -24,6 +24,7 @@ FEWEST_CLUSTERS = 4
 MOST_DECOMPOSED = 500
 LARGEST_IN_SERIES = 0.1
 SERIES_ERROR = 1e-7
+FEWEST_OBSERVED_DF = 3  # Below it, one cluster would make an interval of no use.
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +72,13 @@ class Sandwich:
     others: Floats  # the sum of the other clusters' A
     others_weighted: Floats  # and of A times its trace
     most_df: float
+    scores: Floats  # corrected, by clusters
+
+    def observed_df(self, contrasts: Floats) -> Floats:
+        """Satterthwaite's, from each cluster's observed part of the variance."""
+        parts = ((w @ self.scores) ** 2 for w in contrasts @ self.to_basis.T)
+        df = [part.sum() ** 2 / spread if (spread := part @ part) else np.inf for part in parts]
+        return np.maximum(df, FEWEST_OBSERVED_DF)
 
     def df(self, contrasts: Floats) -> Floats:
         """Those of the sandwich's variance, were the working model true."""
@@ -121,10 +129,11 @@ def sandwich_of(
     inflation = 1 / np.sqrt(1 - values)
     large = np.einsum("gij,jg->ig", (axes * inflation[:, None]) @ axes.mT, scores[:, is_large])
     leverages[is_large] = 0
-    small = _by_series(rows, scores * ~is_large, clusters, leverages.max())
+    corrected = _by_series(rows, scores * ~is_large, clusters, leverages.max())
     # A cluster that decides a coefficient alone leaves no residual there, and gets the model's variance.
     alone = axes.mT[is_alone]
-    meat = large @ large.T + small @ small.T + dispersion * alone.T @ alone
+    corrected[:, is_large] = large
+    meat = corrected @ corrected.T + dispersion * alone.T @ alone
     rows *= np.sqrt(leverages)[clusters.codes]
     to_basis = lower.T @ bread
     return Sandwich(
@@ -135,6 +144,7 @@ def sandwich_of(
         others,
         rows @ rows.T,
         clusters.count - 1,
+        corrected,
     )
 
 
@@ -169,23 +179,28 @@ class SandwichFit(Fit):
     def model_covariance(self) -> Floats:
         return self.working_covariance
 
-    def contrast_df(self, contrasts: Floats) -> Floats:
-        return self.sandwich.df(contrasts)
+    @property
+    def is_skewed(self) -> bool:
+        """Whether a few clusters may hold most of the variance, which the working model does not foresee."""
+        return False
 
-    def joint_df(self, contrasts: Floats) -> float:
-        """Hotelling's, for a covariance with the harmonic mean of the uncorrelated contrasts' df."""
-        lower = linalg.cholesky(contrasts @ self.working_covariance @ contrasts.T)
-        if lower is None:
-            return np.nan
-        dfs = self.contrast_df(solve_triangular(lower, contrasts, lower=True))
-        return float(1 / np.mean(1 / dfs)) - len(contrasts) + 1
+    def contrast_df(self, contrasts: Floats) -> Floats:
+        df = self.sandwich.df(contrasts)
+        return np.minimum(df, self.sandwich.observed_df(contrasts)) if self.is_skewed else df
 
     def test_contrasts(self, contrasts: Floats) -> Test:
-        test = super().test_contrasts(contrasts)
-        df = test.df_residual
-        if df is None or not df > 0.5:
-            return wald_test(np.nan, test.df, self.df_residual)
-        return wald_test(test.statistic * test.df * df / (df + test.df - 1), test.df, df)
+        """Hotelling's, for a covariance with the harmonic mean of the uncorrelated contrasts' df."""
+        count = len(contrasts)
+        lower = linalg.cholesky(contrasts @ self.working_covariance @ contrasts.T)
+        if lower is None:
+            return wald_test(np.nan, count, self.df_residual)
+        apart = solve_triangular(lower, contrasts, lower=True)
+        df = float(1 / np.mean(1 / self.sandwich.df(apart))) - count + 1
+        if not df > 0.5:
+            return wald_test(np.nan, count, self.df_residual)
+        statistic = super().test_contrasts(contrasts).statistic * count * df / (df + count - 1)
+        most_df = self.sandwich.observed_df(apart).sum() if self.is_skewed else df
+        return wald_test(statistic, count, float(min(df, most_df)))
 
     @cached_property
     def overall_test(self) -> Test | None:

@@ -21,7 +21,7 @@ def word(finding: Spread, fit: Fit) -> tuple[str, str]:
     number += f"; {p_stated(finding)} for extra variation."
     if finding.status == "pass":
         return TITLE, f"{number} {passed(finding, f'The {things} vary about as much as the model allows.')}"
-    if fit.statistic_name == "t":
+    if finding.is_allowed_for:
         return TITLE, f"{number} The {things} vary more than chance. This report's intervals allow for that."
     if isinstance(fit, NegbinFit):
         remedy = "look for a few very large counts, or a missing predictor"

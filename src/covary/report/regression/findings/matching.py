@@ -3,7 +3,7 @@ from covary.document.values import Percent
 from covary.errors import counted
 from covary.models.fit import Fit
 
-TITLE = "Matched sets"
+TITLE = "Informative sets"
 
 
 def word(finding: Finding, fit: Fit) -> tuple[str, str]:

@@ -5,6 +5,7 @@ from covary.errors import counted
 from covary.formula.terms import quoted
 from covary.models.fit import Fit
 from covary.models.model import Effect
+from covary.report.cases import groups_counted
 from covary.report.regression.findings import p_stated
 
 TITLE = "Independence"
@@ -17,7 +18,7 @@ def word(finding: Repeats, fit: Fit) -> tuple[str, str]:
     p_value = finding.p_value if finding.p_correlation is None else finding.p_correlation
     number = "In a sample, " * bool(finding.n_sampled) + (
         f"{counted(finding.n_sampled or fit.design.n_rows, 'row')} share "
-        f"{counted(finding.count or 0, 'value')} of {finding.column}, and the residuals within one "
+        f"{groups_counted(finding.count or 0, finding.column)}, and the residuals within one "
         f"correlate at {Number(finding.correlation, 2)} ({PValue(p_value).stated})."
     )
     if finding.statistic is not None:

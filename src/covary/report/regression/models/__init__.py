@@ -1,11 +1,18 @@
 """What is particular to each model's report. A Fit's `topic` names its module, which has `tell`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 
 from covary.analyses.regression.analysis import Regression
+from covary.checks.dispersion import Spread
 from covary.document.blocks import Block
+
+# It joins `inference`, and so travels with a table or a Methods paragraph that is copied out.
+TOO_NARROW = (
+    "The outcome varied more than this model allows (overdispersion), so intervals may be too narrow and "
+    "p-values too small."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +27,13 @@ class Telling:
     diagnostics: Sequence[Block] = ()
 
 
+def tell_as(topic: str, regression: Regression) -> Telling:
+    telling: Telling = import_module(f"{__name__}.{topic}").tell(regression)
+    return telling
+
+
 def tell(regression: Regression) -> Telling:
-    telling: Telling = import_module(f"{__name__}.{regression.fit.topic}").tell(regression)
+    telling = tell_as(regression.fit.topic, regression)
+    if any(isinstance(finding, Spread) and finding.narrows_intervals for finding in regression.findings):
+        return replace(telling, inference=f"{telling.inference} {TOO_NARROW}")
     return telling

@@ -26,7 +26,7 @@ def tell(regression: Regression) -> Telling:
         sets += f", of which {lost.sum():,} ({people}) lacked a case or a control and gave no information"
     modelled: list[Block] = [
         Paragraph(
-            f"{sets}. Cases are compared only with the controls of their own set of {strata}, so whatever "
+            f"{sets}. Cases are compared only with the controls of their own set ({strata}), so whatever "
             "they were matched on is adjusted for, also in the crude estimates."
         ),
         _shapes(fit),
@@ -46,8 +46,8 @@ def tell(regression: Regression) -> Telling:
         inference=WALD,
         fit_summary=f"{sets}.",
         method=(
-            f"The likelihood was exact, and conditional on the number of cases in each set of {strata}. "
-            f"{fixed}"
+            "The likelihood was exact, and conditional on the number of cases in each matched set "
+            f"({strata}). {fixed}"
         ).strip(),
         modelled=[*modelled, *([Paragraph(fixed, "warning")] if fixed else [])],
         goodness=goodness,

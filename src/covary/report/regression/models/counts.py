@@ -8,7 +8,7 @@ from covary.document.blocks import Block, Figure, Paragraph
 from covary.document.charts import Bars, Chart, Plot, Points
 from covary.document.values import Number, Percent, PValue
 from covary.errors import counted
-from covary.models.negbin import NegbinFit
+from covary.models.negbin import FEW_ROWS, NegbinFit, gain_test
 from covary.models.poisson import CountFit
 from covary.numeric import weighted
 from covary.report.regression import diagnostics
@@ -17,6 +17,10 @@ from covary.report.regression.models.logistic import WALD
 from covary.report.regression.names import outcome_title
 
 MOST_BARS = 30
+SMALL_SAMPLE = (
+    f"As there were under {FEW_ROWS} observations, intervals and p-values come from t and F tests, with "
+    "variances multiplied by n over the residual degrees of freedom."
+)
 
 
 def tell(regression: Regression) -> Telling:
@@ -58,7 +62,7 @@ def tell(regression: Regression) -> Telling:
         "How often each count occurred, and how often the model expects it. The points should follow the bars"
     )
     return Telling(
-        inference=WALD,
+        inference=WALD if np.isinf(fit.df_residual) else SMALL_SAMPLE,
         fit_summary=summary,
         method=method,
         modelled=[*modelled, *([Paragraph(method, "note")] if method else [])],
@@ -81,11 +85,10 @@ def _choice(regression: Regression, fit: CountFit) -> str:
             "The counts showed no overdispersion (θ was infinite), so the results are those of Poisson "
             "regression."
         )
-    test = f"likelihood ratio χ² = {Number(fit.gain, 2)}, one-sided {PValue(fit.gain_p_value).stated}"
+    gain = gain_test(fit.log_likelihood, fit.poisson_log_likelihood)
+    test = f"likelihood ratio χ² = {Number(gain.statistic, 2)}, one-sided {PValue(gain.p_value).stated}"
     why = (
-        "the counts were overdispersed"
-        if fit.gain_p_value < 0.05
-        else "its standard errors were over 10% larger"
+        "the counts were overdispersed" if gain.p_value < 0.05 else "its standard errors were over 10% larger"
     )
     return f"The negative binomial model was preferred to a Poisson model because {why} ({test})." * is_chosen
 

@@ -9,7 +9,9 @@ from covary.document.blocks import Block, Cell, Figure, Paragraph, Row, Table
 from covary.document.charts import Chart, Line, Plot
 from covary.document.values import Count, Interval, Number, PValue, interval_name, tick_labels
 from covary.models.cox import CoxFit
+from covary.models.model import Trait
 from covary.numeric.survival import SurvivalCurve
+from covary.report.cases import joined
 from covary.report.regression import diagnostics
 from covary.report.regression.models import Telling
 from covary.report.regression.models.logistic import WALD, how_well
@@ -39,7 +41,7 @@ def tell(regression: Regression) -> Telling:
     follow_up = overall_curve(design, confidence, of_follow_up=True).median()[0]
     unit = f" {column.unit}" if column.unit else ""
     person_time = Number(float(everyone.times @ -np.diff(everyone.at_risk, append=0)))
-    followed = f"Follow-up totalled {person_time}{unit}"
+    followed = f"Follow-up totalled {person_time}{unit or f' (in units of {column.title})'}"
     followed += (
         f", with a median of {Number(follow_up)}{unit} (reverse Kaplan-Meier). "
         if np.isfinite(follow_up)
@@ -63,7 +65,7 @@ def tell(regression: Regression) -> Telling:
     )
     curves = (
         "Unadjusted survival was estimated by the Kaplan-Meier "
-        f"method{' and compared by the log-rank test' * bool(groups)}."
+        f"method{' and compared by the log-rank test' * _has_log_rank(regression, groups)}."
     )
     summary, goodness = _goodness(regression)
 
@@ -78,7 +80,7 @@ def tell(regression: Regression) -> Telling:
     return Telling(
         inference=WALD,
         fit_summary=f"{followed}{survival} {summary}".strip(),
-        method=" ".join(filter(None, [method, fixed, curves])),
+        method=joined(method, fixed, curves),
         modelled=[
             Paragraph(f"{method} {followed}{survival}"),
             *([Paragraph(fixed, "warning")] if fixed else []),
@@ -96,6 +98,11 @@ def tell(regression: Regression) -> Telling:
             ),
         ],
     )
+
+
+def _has_log_rank(regression: Regression, groups: list[Comparison]) -> bool:
+    """The test takes rows as independent, so beside --cluster its p-value would mislead."""
+    return bool(groups) and Trait.CLUSTERED not in regression.fit.model.traits
 
 
 def _goodness(regression: Regression) -> tuple[str, list[Block]]:
@@ -141,12 +148,15 @@ def _medians(regression: Regression, everyone: SurvivalCurve, groups: list[Compa
         )
         rows += [Row([level, *cells(curve)], indent=True) for level, curve in curves.items()]
     header = ["Group", "n", "Events", f"Median ({interval_name(regression.confidence)})", "Log-rank χ²", "p"]
-    width = len(header) if groups else -2
+    width = len(header) if _has_log_rank(regression, groups) else -2
+    notes = [f"Kaplan-Meier estimates from {time}, not adjusted for other predictors or for strata."]
+    if Trait.CLUSTERED in regression.fit.model.traits:
+        notes.append("Their intervals, and that of the concordance, take the rows as independent.")
     return Table(
         f"Median time to {event_title(regression.design)}",
         header[:width],
         [Row(row.cells[:width], row.indent) for row in rows],
-        [f"Kaplan-Meier estimates from {time}, not adjusted for other predictors or for strata."],
+        notes,
     )
 
 
@@ -176,8 +186,13 @@ def _curves(regression: Regression, everyone: SurvivalCurve, groups: list[Compar
         )
 
     def charts() -> list[Chart]:
+        is_tested = _has_log_rank(regression, groups)
         return [
-            plot(curves, f"{term_title(regression.design, term)} (log-rank {PValue(test.p_value).stated})")
+            plot(
+                curves,
+                term_title(regression.design, term)
+                + f" (log-rank {PValue(test.p_value).stated})" * is_tested,
+            )
             for term, curves, test in groups[:MOST_CURVE_PLOTS]
         ] or [plot({"": everyone}, "")]
 

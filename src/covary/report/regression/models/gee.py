@@ -4,15 +4,15 @@ from covary.analyses.regression.analysis import Regression
 from covary.document.blocks import Block, Paragraph
 from covary.document.values import Number, Percent
 from covary.formula.outcome import OutcomeKind
-from covary.models.clustered.gee import GeeFit, is_steadied
+from covary.models.clustered.gee import GeeFit
 from covary.report.regression import diagnostics
 from covary.report.regression.models import Telling
 from covary.report.regression.models.robust import averaged_blocks, sandwich_inference
 from covary.report.regression.names import outcome_title
 
-STEADIED = (
-    " As the clusters were few, sandwich variances below the model-based ones were moved a third of the way "
-    "towards them."
+SKEWED = (
+    " Where a few clusters held most of an estimate's variance, its degrees of freedom were lowered by "
+    "Satterthwaite's method."
 )
 
 
@@ -44,7 +44,7 @@ def tell(regression: Regression) -> Telling:
     goodness: list[Block] = [Paragraph(summary)] if summary else []
     figures = diagnostics.binned_figures if fit.is_ratio else diagnostics.residual_figures
     return Telling(
-        inference=sandwich_inference(regression, fit) + STEADIED * is_steadied(design, fit.clusters),
+        inference=sandwich_inference(regression, fit) + SKEWED * fit.is_skewed,
         fit_summary=summary,
         method=method,
         modelled=[*averaged_blocks(regression, fit), Paragraph(method, "note")],

@@ -9,8 +9,7 @@ from covary.analyses.regression.analysis import Regression
 from covary.document.blocks import Block, Figure, Paragraph
 from covary.document.charts import Guide, Line, Plot, Points
 from covary.document.values import Interval, Number, interval_name
-from covary.models.dispersion import Dispersion
-from covary.models.logistic import LogisticFit
+from covary.models.logistic import LogisticFit, RiskFit
 from covary.numeric.discrimination import RiskTable
 from covary.report.regression import diagnostics
 from covary.report.regression.models import Telling
@@ -32,16 +31,17 @@ def tell(regression: Regression) -> Telling:
         goodness=blocks,
         diagnostics=diagnostics.binned_figures(regression, fit.fitted, fit.residuals),
     )
-    if fit.statistic_name == "z" or fit.dispersion is None:
+    if not (widening := widened_sentence(fit)):
         return telling
-    widening = widened_sentence(fit.dispersion)
     return replace(telling, inference=WIDENED, method=widening, modelled=[Paragraph(widening, "note")])
 
 
-def widened_sentence(dispersion: Dispersion) -> str:
+def widened_sentence(fit: RiskFit) -> str:
+    if not fit.is_widened or fit.dispersion is None:
+        return ""
     return (
         "Standard errors allowed for proportions that vary between rows by more than chance "
-        f"(Pearson χ²/df = {Number(dispersion.pearson, 2)})."
+        f"(Pearson χ²/df = {Number(fit.dispersion.pearson, 2)})."
     )
 
 

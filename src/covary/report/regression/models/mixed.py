@@ -15,6 +15,7 @@ from covary.errors import listed
 from covary.models.clustered.generalised import FEW_CLUSTERS, GeneralisedMixedFit
 from covary.models.clustered.levels import Level
 from covary.models.clustered.mixed import Component, MixedFit
+from covary.report.cases import joined
 from covary.report.casing import capitalised
 from covary.report.regression import diagnostics
 from covary.report.regression.models import Telling
@@ -31,7 +32,7 @@ def tell(regression: Regression) -> Telling:
     return Telling(
         inference=inference,
         fit_summary=" ".join([summary, *boundaries]),
-        method=" ".join(filter(None, [f"{structure}, and was fitted by {fitting}.", meaning])),
+        method=joined(f"{structure}, and was fitted by {fitting}.", meaning),
         modelled=[
             Paragraph(
                 f"{structure}, so a cluster's rows may resemble each other. It was fitted by {fitting}."

@@ -4,6 +4,7 @@ from covary.analyses.regression.analysis import Regression
 from covary.document.blocks import Paragraph
 from covary.document.values import Number
 from covary.errors import listed
+from covary.models.risk_ratio import RiskRatioFit
 from covary.report.regression import models
 
 _MEASURES = {
@@ -16,12 +17,14 @@ _MEASURES = {
 
 
 def tell(regression: Regression) -> models.Telling:
-    single, values = models.tell(regression.first_imputed), regression.statistics
+    first, values = regression.first_imputed, regression.statistics
+    single = models.tell_as(first.fit.topic, first)
     measures = listed(
         f"{title} was {Number(values[name], 2)}" for name, title in _MEASURES.items() if name in values
     )
     summary = f"Averaged over the imputations, {measures}." if measures else ""
-    errors = f" {single.inference}" if regression.robust_reason else ""
+    is_robust = regression.robust_reason or isinstance(first.fit, RiskRatioFit)
+    errors = f" {single.inference}" if is_robust else ""
     return models.Telling(
         inference=(
             f"Intervals and p-values come from Wald tests, pooled over {regression.request.impute} "

@@ -8,6 +8,12 @@ from covary.report.regression import diagnostics
 from covary.report.regression.models import Telling
 from covary.report.regression.models.logistic import goodness, widened_sentence
 
+PLAIN = "Intervals and p-values use robust (sandwich) standard errors."
+SMALL_SAMPLE = (
+    "As the people or events were few, intervals and p-values use sandwich standard errors from the binomial "
+    "variance of each fitted risk, corrected for leverage."
+)
+
 
 def tell(regression: Regression) -> Telling:
     fit = regression.fit
@@ -22,11 +28,10 @@ def tell(regression: Regression) -> Telling:
             f"The model predicts a risk above 100% for {counted(impossible, 'observation')}. Its ratios are "
             "still useful averages, but for single patients' risks use logistic regression."
         )
-    widening = widened_sentence(fit.dispersion) if fit.is_widened and fit.dispersion else ""
+    widening = widened_sentence(fit)
     modelled: list[Block] = [Paragraph(note, "note") for note in [*notes, widening] if note]
-    correction = ", corrected for the small sample (HC3)" if fit.is_small else ""
     return Telling(
-        inference=f"Intervals and p-values use robust (sandwich) standard errors{correction}.",
+        inference=SMALL_SAMPLE if fit.is_small else PLAIN,
         fit_summary=summary,
         method=widening,
         modelled=modelled,

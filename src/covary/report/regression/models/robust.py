@@ -7,18 +7,18 @@ from covary.document.blocks import Block, Paragraph
 from covary.models.clustered.sandwich import SandwichFit
 from covary.report.casing import capitalised
 from covary.report.regression import models
+from covary.report.regression.models.logistic import WALD
 from covary.report.regression.names import effect_name
 
 
 def tell(regression: Regression) -> models.Telling:
     fit = regression.fit
     assert isinstance(fit, SandwichFit)
-    ordinary = models.tell(replace(regression, fit=fit.independent))
+    ordinary = models.tell_as(fit.independent.topic, regression)
     return replace(
         ordinary,
-        inference=sandwich_inference(regression, fit),
+        inference=ordinary.inference.replace(WALD, sandwich_inference(regression, fit)),
         modelled=[*ordinary.modelled, *averaged_blocks(regression, fit)],
-        significance=(),
     )
 
 

@@ -1,6 +1,7 @@
 from covary.checks.clustered.clusters import ENOUGH, ClusterCount
-from covary.errors import counted, listed
+from covary.errors import listed
 from covary.models.fit import Fit
+from covary.report.cases import groups_counted
 from covary.report.regression.names import term_title
 
 TITLE = "Number of clusters"
@@ -8,7 +9,7 @@ TITLE = "Number of clusters"
 
 def word(finding: ClusterCount, fit: Fit) -> tuple[str, str]:
     count = finding.count or 0
-    parts = [f"{counted(count, 'value')} of {finding.group}."]
+    parts = [f"{groups_counted(count, finding.group)}."]
     if finding.status == "pass":
         return TITLE, f"{parts[0]} That meets the usual minimum of {ENOUGH}."
     if count < ENOUGH:
