@@ -102,11 +102,11 @@ def risks(risk: float = 0.25) -> Outcome:
     return Outcome("y ~ {}", draw, {"model": "risk-ratio"})
 
 
-def proportions(correlation: float = 0) -> Outcome:
-    """Beta-binomial, out of 10 to 30. The variance is about 1 + 19 times `correlation` of the binomial's."""
+def proportions(correlation: float = 0, totals: tuple[int, int] = (10, 30)) -> Outcome:
+    """Beta-binomial. The variance is 1 + (total - 1) * correlation times the binomial's."""
 
     def draw(s: Sample) -> Columns:
-        total, risk = s.rng.integers(10, 31, s.n), special.expit(s.predictor - 0.5)
+        total, risk = s.rng.integers(*totals, s.n, endpoint=True), special.expit(s.predictor - 0.5)
         if correlation:
             risk = s.rng.beta(risk * (1 / correlation - 1), (1 - risk) * (1 / correlation - 1))
         return {"y": s.rng.binomial(total, risk), "total": total}

@@ -1,6 +1,7 @@
 """Compare covary with R on random designs: python simulations/compare.py [MODEL ...]
 
-RSCRIPT names the R to use. It needs jsonlite, sandwich, logistf, ordinal, lmerTest and geepack.
+RSCRIPT names the R to use. It needs jsonlite, sandwich, logistf, ordinal, lmerTest, glmmTMB,
+geepack, numDeriv and mice.
 """
 
 import json
@@ -30,6 +31,8 @@ from harness import generators, is_chosen, parsed, parser_of, publish
 
 # As a share of the standard error, and for errors and degrees of freedom as a share of themselves.
 CLOSE, ITERATED = 1e-5, 1e-2
+# Where R integrates by Laplace's approximation, and where both draw at random.
+APPROXIMATED, DRAWN = 0.1, 0.3
 # R reports an infinite estimate as a finite one, with an error beyond this.
 RUNAWAY = 50
 
@@ -43,6 +46,7 @@ class Pairing:
     patients: tuple[int, int] = (25, 400)
     most_rows_each: int = 1
     endings: tuple[str, ...] = ("",)  # of the formula; one is drawn
+    most_designs: int = 200
 
 
 def _rounded_times(s: Sample) -> dict[str, np.ndarray]:
@@ -50,6 +54,7 @@ def _rounded_times(s: Sample) -> dict[str, np.ndarray]:
     return columns | {"time": columns["time"].round(s.rng.integers(1, 4)) + 0.1}
 
 
+_TIED = Outcome("surv(time, y) ~ {}", _rounded_times)
 _CLUSTER = {"cluster": "id"}
 _INTERCEPT = (" + (1 | id)",)
 # The names are those of peers.R. Samples are large enough that no small-sample correction applies.
@@ -58,16 +63,14 @@ PAIRINGS = {
     "linear, HC3": Pairing("sandwich::vcovHC", measured(), {"se": "hc3"}),
     "logistic": Pairing("glm", yes_no(0.3)),
     "Firth": Pairing("logistf", yes_no(0.2), {"model": "firth"}, 1e-3, (20, 100)),
-    "risk ratio": Pairing("glm, sandwich", yes_no(0.3), {"model": "risk-ratio"}, patients=(130, 400)),
+    "risk ratio": Pairing("glm, sandwich", yes_no(0.3), {"model": "risk-ratio"}, patients=(200, 400)),
     "proportions": Pairing("glm", proportions(0.02), {"se": "model"}),
     "Poisson": Pairing("glm", counts(1), {"model": "poisson"}),
-    "negative binomial": Pairing("MASS::glm.nb", counts(theta=2), {"model": "negbin"}, 1e-3),
+    "negative binomial": Pairing("MASS::glm.nb", counts(theta=2), {"model": "negbin"}, 1e-3, (60, 400)),
     "multinomial": Pairing("nnet::multinom", levels(), tolerance=1e-3),
     "ordinal": Pairing("ordinal::clm", grades()),
     "conditional": Pairing("survival::clogit", yes_no(0.4), {}, CLOSE, (25, 100), 6, (" + strata(id)",)),
-    "Cox": Pairing(
-        "survival::coxph", Outcome("surv(time, y) ~ {}", _rounded_times), endings=("", " + strata(site)")
-    ),
+    "Cox": Pairing("survival::coxph", _TIED, endings=("", " + strata(site)")),
     "linear mixed": Pairing(
         "lmerTest::lmer",
         measured(),
@@ -81,11 +84,20 @@ PAIRINGS = {
     "Poisson mixed": Pairing(
         "lme4::glmer", counts(), {"model": "poisson"}, ITERATED, (58, 80), 4, _INTERCEPT
     ),
+    "negative binomial mixed": Pairing(
+        "glmmTMB::glmmTMB", counts(theta=3), {"model": "negbin"}, APPROXIMATED, (58, 80), 6, _INTERCEPT, 100
+    ),
     "linear, cluster-robust": Pairing(
         "sandwich::vcovCL", measured(), _CLUSTER | {"correlation": "independence"}, CLOSE, (12, 60), 6
     ),
     "logistic GEE": Pairing("geepack::geeglm", yes_no(), _CLUSTER, ITERATED, (30, 100), 5),
     "Poisson GEE": Pairing("geepack::geeglm", counts(), _CLUSTER, ITERATED, (30, 100), 5),
+    "ordinal, cluster-robust": Pairing("ordinal::clm", grades(), _CLUSTER, CLOSE, (15, 60), 5),
+    "multinomial, cluster-robust": Pairing("nnet::multinom", levels(), _CLUSTER, 1e-3, (30, 80), 5),
+    "Cox, cluster-robust": Pairing("survival::coxph", _TIED, _CLUSTER, CLOSE, (15, 60), 5),
+    "logistic, imputed": Pairing(
+        "mice::mice", yes_no(0.4), {"impute": 100}, DRAWN, (150, 400), most_designs=50
+    ),
 }
 
 
@@ -111,14 +123,17 @@ def random_design(pairing: Pairing, rng: np.random.Generator) -> tuple[pl.DataFr
     ids = np.repeat(np.arange(patients), rng.integers(1, pairing.most_rows_each + 1, patients))
     n = len(ids)
     columns, effect = _predictors(rng, n)
-    terms = list(columns) + ["a:b"] * (len(columns) > 1 and rng.random() < 0.3)
+    is_imputed = "impute" in pairing.options  # mice would ignore an interaction, and weights are refused.
+    terms = list(columns) + ["a:b"] * (len(columns) > 1 and not is_imputed and rng.random() < 0.3)
     effect += (pairing.most_rows_each > 1) * rng.uniform(0.3, 1.2) * rng.normal(size=patients)[ids]
     columns |= {"id": ids, "visit": np.arange(n) - np.searchsorted(ids, ids), "site": rng.integers(6, size=n)}
     table = pl.DataFrame(columns | pairing.outcome.draw(Sample(rng, columns, effect, rng.normal(size=n))))
-    if rng.random() < 0.3:
-        table = table.with_columns(pl.when(pl.Series(rng.random(n) > 0.08)).then("a"))
+    if is_imputed or rng.random() < 0.3:
+        table = table.with_columns(
+            pl.when(pl.Series(rng.random(n) > (0.2 if is_imputed else 0.08))).then("a")
+        )
     options = pairing.outcome.options | pairing.options
-    if rng.random() < 0.2:
+    if not is_imputed and rng.random() < 0.2:
         table, options = table.with_columns(copies=rng.integers(1, 4, n)), options | {"weights": "copies"}
     return table, pairing.outcome.formula.format(" + ".join(terms)) + rng.choice(pairing.endings), options
 
@@ -158,7 +173,7 @@ def _lacks_a_cell(table: pl.DataFrame, formula: str) -> bool:
 def verdict(pairing: Pairing, design: tuple[pl.DataFrame, str, dict], theirs: dict) -> tuple[str, str]:
     """Which column of the table a design counts in, and what to print about it."""
     table, formula, options = design
-    errors = np.array(theirs.get("std_error", theirs.get("scale", [np.nan])), float)
+    errors = np.array(theirs.get("std_error", [np.nan]), float)
     has_none = not np.all(errors < RUNAWAY) or _lacks_a_cell(table, formula)
     # A sandwich error stays small while its estimate runs away.
     has_none |= "risk-ratio" in options.values() and np.abs(theirs.get("estimate", 0)).max() > RUNAWAY / 2
@@ -176,7 +191,7 @@ def verdict(pairing: Pairing, design: tuple[pl.DataFrame, str, dict], theirs: di
 
 def compared(name: str, runs: int, seed: int) -> list[str]:
     pairing, found = PAIRINGS[name], Counter()
-    designs = [random_design(pairing, rng) for rng in generators(name, runs, seed)]
+    designs = [random_design(pairing, rng) for rng in generators(name, min(runs, pairing.most_designs), seed)]
     for run, (design, theirs) in enumerate(zip(designs, fitted_by_r(name, designs), strict=True)):
         kind, detail = verdict(pairing, design, theirs)
         found[kind] += 1

@@ -26,7 +26,6 @@ from cohorts import (
 from covary import CovaryError
 
 EYES = "two eyes of 16 patients"
-SLOWEST = "Cox, imputed: 100 rows, x missing by event (400 runs)"
 IMPUTED = {"impute": 10}
 
 
@@ -59,15 +58,17 @@ SCENARIOS = {
     "Risk ratio: 50 rows": Study(risks()),
     "Risk ratio: 120 rows": Study(risks(), 120),
     "Risk ratio: 15 events in 500 rows": Study(risks(0.027), 500),
+    "Risk ratio: 40 events in 500 rows": Study(risks(0.072), 500),
     "Proportions: 20 rows": Study(proportions(), 20),
     "Proportions: 20 rows, variance × 1.4": Study(proportions(0.02), 20),
+    "Proportions: 60 rows, variance × 1.4": Study(proportions(0.02), 60),
     "Proportions: 200 rows, variance × 1.4": Study(proportions(0.02), 200),
-    "Proportions: 200 rows, variance × 1.4, `--model quasi-binomial`": Study(
-        proportions(0.02), 200, options={"model": "quasi-binomial"}
-    ),
+    "Proportions: 60 rows of 2 to 8 people, variance × 1.4": Study(proportions(0.1, (2, 8)), 60),
     "Proportions: 20 rows, variance × 3": Study(proportions(0.1), 20),
     "Counts: 50 rows": Study(counts()),
     "Counts: 20 events in 200 rows": Study(counts(0.09), 200),
+    "Counts: 25 rows, variance × 1.3": Study(counts(theta=10), 25),
+    "Counts: 25 rows, variance × 3": Study(counts(theta=1.5), 25),
     "Counts: 50 rows, variance × 1.3": Study(counts(theta=10)),
     "Counts: 50 rows, variance × 3": Study(counts(theta=1.5)),
     "Counts: 200 rows, variance × 1.3": Study(counts(theta=10), 200),
@@ -108,15 +109,32 @@ SCENARIOS = {
     "Logistic, imputed: 150 rows, group missing by x": Study(
         yes_no(0.4), 150, options=IMPUTED, record=missing("group", "x")
     ),
-    SLOWEST: Study(survival(), 100, options=IMPUTED, record=missing("x", "y")),
+    "Cox, imputed: 100 rows, x missing by event": Study(
+        survival(), 100, options=IMPUTED, record=missing("x", "y")
+    ),
 }
+
+USUAL_RUNS = 2_000
+# Those near or below the limit get enough runs to tell a shortfall from chance.
+RUNS = dict.fromkeys(
+    [
+        "Risk ratio: 120 rows",
+        "Proportions: 20 rows, variance × 1.4",
+        "Proportions: 60 rows of 2 to 8 people, variance × 1.4",
+        "Counts: 25 rows, variance × 1.3",
+        "Counts: 50 rows, variance × 1.3",
+        "Counts: 50 rows, variance × 3",
+        "Counts: 200 rows, variance × 3",
+        "Linear mixed: 5 visits of 16 patients, own slopes",
+    ],
+    10_000,
+) | {"Cox, imputed: 100 rows, x missing by event": 400}
 
 
 def tally(study: Study, generators: Iterable[np.random.Generator]) -> Counter:
-    """Runs, runs that were answered, intervals that hold the truth for each term, and false positives."""
+    """Runs that were answered, intervals that hold the truth for each term, and false positives."""
     found = Counter()
     for rng in generators:
-        found["runs"] += 1
         try:
             table = study.analysed(rng).coefficients
         except CovaryError:

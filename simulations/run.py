@@ -9,7 +9,6 @@ import intervals
 from cohorts import Study
 from harness import cached, generators, is_chosen, parsed, parser_of, publish
 
-INTERVAL_RUNS = defaultdict(lambda: 2000, {intervals.SLOWEST: 400})
 SMALL_RUNS, FAULT_RUNS = 400, 100
 SMALL, LARGE = 50, 100_000
 LARGE_RUNS = defaultdict(lambda: 20, {"logistic mixed": 5, "Poisson mixed": 3})  # These take seconds each.
@@ -22,13 +21,14 @@ Measure = Callable[[str, str, Study, Callable, int], Counter]
 def interval_rows(measure: Measure, only: list[str]) -> Iterator[list[str]]:
     for name, study in intervals.SCENARIOS.items():
         if is_chosen(name, only):
-            found = measure("intervals", name, study, intervals.tally, INTERVAL_RUNS[name])
+            runs = intervals.RUNS.get(name, intervals.USUAL_RUNS)
+            found = measure("intervals", name, study, intervals.tally, runs)
             *covered, false = (
                 round(100 * found[key] / found["answered"], 1) for key in ("group", "x", "false positives")
             )
             cells = [f"**{share}**" if share < LEAST_COVERAGE else str(share) for share in covered]
             cells.append(f"**{false}**" if false > MOST_FALSE else str(false))
-            yield [name, *cells, str(found["runs"] - found["answered"] or "")]
+            yield [name, *cells, f"{runs:,}", str(runs - found["answered"] or "")]
 
 
 def sound_rows(measure: Measure, only: list[str]) -> Iterator[list[str]]:
@@ -63,7 +63,7 @@ def _header(words: list[str], numbers: list[str]) -> dict[str, str]:
 
 TABLES = {
     "intervals": (
-        _header(["Study"], ["Covers `group`, %", "Covers `x`, %", "False positives, %", "Refused"]),
+        _header(["Study"], ["Covers `group`, %", "Covers `x`, %", "False positives, %", "Runs", "Refused"]),
         interval_rows,
     ),
     "sound": (
