@@ -6,6 +6,7 @@ from covary.document.blocks import Heading, Paragraph
 from covary.render import figures_of
 from covary.render.figures import picture
 from covary.render.manuscript import Numbered, manuscript
+from covary.report.cases import joined
 from covary.report.methods import without_repeats
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "simulated-study.toml"
@@ -20,6 +21,10 @@ def test_the_example_is_a_whole_results_section():
     assert len(set(names)) == len(names)
     assert b"Included (n = 529)" in picture(figures_of(document)[0], ".svg").content
     assert " ".join(document.methods).count("Wald tests") == 1
+    # A reworded report must not slip past the plan's own word for its rows.
+    assert not re.findall(
+        r"(?<!influential )\b(?:[Rr]ows|observations)\b", " ".join([*document.methods, *document.results])
+    )
 
     parts = manuscript(document)
     captions = {part.label: part.item.caption for part in parts if isinstance(part, Numbered)}
@@ -34,14 +39,14 @@ def test_the_example_is_a_whole_results_section():
 def test_shared_sentences_are_said_once_and_say_whom_they_apply_to():
     own, shared = without_repeats(
         {
-            "A": ["We saw St. Mary. No values were missing."],
-            "B": ["We saw St. Mary. No values were missing. We did more."],
+            "A": [joined("We saw St. Mary. We left.", "No values were missing.")],
+            "B": [joined("We saw St. Mary.", joined("No values were missing.", "", "We did more."))],
             "C": ["We saw St. Luke. Rows were left out."],
         },
         {},
     )
     assert own == {
-        "A": ["We saw St. Mary."],
+        "A": ["We saw St. Mary. We left."],
         "B": ["We saw St. Mary. We did more."],
         "C": ["We saw St. Luke. Rows were left out."],
     }

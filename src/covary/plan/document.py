@@ -1,6 +1,5 @@
 """The reports of a plan's analyses, joined into one."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,8 +8,7 @@ from typing import get_args
 from covary.document.blocks import Block, Document, Figure, Heading, Paragraph, Table
 from covary.plan.model import PaperPart, Plan
 from covary.plan.prepare import Prepared
-from covary.plan.wording import derivation_sentence
-from covary.report.casing import capitalised
+from covary.plan.wording import calling_rows, derivation_sentence
 from covary.report.flow import flow_document
 from covary.report.methods import without_repeats
 
@@ -20,12 +18,6 @@ CHANGED = (
 )
 Headed = tuple[str, Sequence[str]]  # paragraphs, with their heading
 _EVERYTHING = get_args(PaperPart)
-# The reports' own phrases, and not a label such as "mean of 3 observations".
-_ROWS = re.compile(
-    r"((?:included|comprised|complete for|There were|(?:model|Model \w+);) [\d,]+ |over the |used all )"
-    r"observations\b(?! \([\d,]+ rows)"
-    r"|(\d |the same |different |resamples of the )rows\b|\b[Rr]ows(?= (?:with|where|that) )"
-)
 
 
 @dataclass(frozen=True)
@@ -41,8 +33,6 @@ class _Section:
 def plan_document(
     plan: Plan, prepared: Prepared | None, documents: Sequence[Document], data_changed: bool
 ) -> Document:
-    if plan.rows_are:
-        documents = [_calling_rows(document, plan.rows_are) for document in documents]
     analyses = list(_sections(plan, documents))
     opening = list(_preparation(prepared, plan.rows_are or "records")) if prepared else []
     sections = [*opening, *analyses]
@@ -62,7 +52,7 @@ def plan_document(
     methods, methods_headings = _joined([("Sample and variables", prepared_how), *_methods(analyses)])
     findings, results_headings = _joined(results)
     subtitle = plan.subtitle or (documents[0].subtitle if len(documents) == 1 else "")
-    return Document(
+    document = Document(
         plan.title or (analyses[0].title if len(analyses) == 1 else "Analysis report"),
         blocks,
         f"{subtitle.rstrip('.')}. {CHANGED}".removeprefix(". ") if data_changed else subtitle,
@@ -71,6 +61,7 @@ def plan_document(
         methods_headings=methods_headings,
         results_headings=results_headings,
     )
+    return calling_rows(document, plan.rows_are) if plan.rows_are else document
 
 
 def _sections(plan: Plan, documents: Sequence[Document]) -> Iterator[_Section]:
@@ -130,21 +121,3 @@ def _methods(sections: Sequence[_Section]) -> list[Headed]:
     models = frozenset(s.title for s in sections if s.title in told and (s.models or s.command == "regress"))
     own, shared = without_repeats(told, {frozenset(told): "every analysis", models: "the regression models"})
     return [*own.items(), ("Methods shared by several analyses", shared)]
-
-
-def _calling_rows(document: Document, noun: str) -> Document:
-    """The manuscript's text speaks of participants, or whatever the plan says that the rows are."""
-
-    def renamed(found: re.Match[str]) -> str:
-        return capitalised(noun) if found[0] == "Rows" else (found[1] or found[2] or "") + noun
-
-    def reworded(texts: Sequence[str]) -> list[str]:
-        return [_ROWS.sub(renamed, text) for text in texts]
-
-    blocks = [
-        replace(block, notes=reworded(block.notes)) if isinstance(block, Table) and block.paper else block
-        for block in document.blocks
-    ]
-    return replace(
-        document, blocks=blocks, methods=reworded(document.methods), results=reworded(document.results)
-    )

@@ -27,8 +27,24 @@ _OTHER_GROUP = re.compile(
 )
 
 
-def joined(*sentences: str) -> str:
-    return " ".join(filter(None, sentences))
+class _Joined(str):
+    statements: list[str]
+
+
+def joined(*parts: str) -> str:
+    """A paragraph that remembers its statements, so that several analyses' Methods can say each once.
+
+    A sentence that leans on the one before it belongs in the same part.
+    """
+    statements = [statement for part in parts for statement in statements_of(part)]
+    text = _Joined(" ".join(statements))
+    text.statements = statements
+    return text
+
+
+def statements_of(text: str) -> list[str]:
+    """What the text was `joined` from. Any other text is one statement."""
+    return text.statements if isinstance(text, _Joined) else [text] * bool(text)
 
 
 def group_noun(name: str) -> str | None:

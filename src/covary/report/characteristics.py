@@ -143,8 +143,8 @@ def methods_text(description: Description) -> list[str]:
             f"{', taking the largest between any two groups' if several else ''}."
         )
         if any(len(each.column.levels) > 2 for each in characteristics):
-            sentences.append(
-                "For a variable with several categories, this is the "
+            sentences[-1] += (
+                " For a variable with several categories, this is the "
                 "Mahalanobis distance between the groups' proportions."
             )
     text = joined(*sentences)

@@ -5,17 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from covary.errors import all_listed
+from covary.report.cases import statements_of
 
-# Text is split only before these words, so a label such as "St. Mary" stays whole. They also take lower case.
-_OPENERS = (
-    "We|The|Of|By|Rows|Intervals|No values|No other|Only|Each|Missing values|Standard "
-    "errors|Ties|Tied|Continuous|Categorical|Groups"
-)
-_BREAK = re.compile(rf"(?<=\.) (?=(?:{_OPENERS}) )")
-
-
-def sentences_of(text: str) -> list[str]:
-    return _BREAK.split(text)
+# These take lower case after an opening phrase. Any other first word may be a name, and follows a colon.
+_OPENERS = "We|The|Of|By|Rows|Intervals|No|Only|Each|Missing|Standard|Ties|Tied|Continuous|Categorical|Groups"
 
 
 def by_users(sentences: Mapping[str, Iterable[str]]) -> dict[tuple[str, ...], list[str]]:
@@ -37,7 +30,7 @@ def without_repeats(
 
     `phrases` has names for sets of titles, such as "every model".
     """
-    split = {title: [sentences_of(text) for text in paragraphs] for title, paragraphs in methods.items()}
+    split = {title: [statements_of(text) for text in paragraphs] for title, paragraphs in methods.items()}
     # An opening sentence says what the analysis is, and stays.
     groups = by_users({title: [s for _, *rest in own for s in rest] for title, own in split.items()})
     shared = {titles: sentences for titles, sentences in groups.items() if len(titles) > 1}

@@ -52,14 +52,17 @@ def methods(regression: Regression, telling: Telling, verdicts: Sequence[Verdict
     if cases.weights_name:
         parts.append(f"Rows were weighted by their frequency ({cases.columns[cases.weights_name].title}).")
     parts += _procedures(regression)
-    which = "crude and adjusted " if is_adjusted(design) else ""
-    parts.append(
-        f"We report {which}{effect_name(fit).full}s with {100 * regression.confidence:g}% confidence "
-        "intervals (CI) and two-sided p-values."
-    )
+    parts.append(estimates_sentence(regression, is_adjusted(design)))
     checked = _checks(regression, verdicts, ("pass", "warn", "fail"))
     parts += [telling.inference, f"We checked {all_listed(checked)}." if checked else ""]
     return joined(*parts)
+
+
+def estimates_sentence(regression: Regression, with_crude: bool) -> str:
+    return (
+        f"We report {'crude and adjusted ' * with_crude}{effect_name(regression.fit).full}s with "
+        f"{100 * regression.confidence:g}% confidence intervals (CI) and two-sided p-values."
+    )
 
 
 def _procedures(regression: Regression) -> Iterator[str]:
@@ -77,8 +80,8 @@ def _procedures(regression: Regression) -> Iterator[str]:
     if regression.question:
         yield "The adjustment was compared with a causal diagram."
     if regression.selection:
-        yield selection_method(regression, regression.selection)
-        yield "P-values and intervals do not allow for this selection."
+        how = selection_method(regression, regression.selection)
+        yield f"{how} P-values and intervals do not allow for this selection."
     if regression.subgroups:
         yield subgroup_method(regression, regression.subgroups)
     if regression.validation:

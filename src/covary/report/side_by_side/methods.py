@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from covary.analyses.regression.lineup import Lineup
 from covary.document.blocks import Document
 from covary.errors import all_listed
+from covary.report.cases import joined, statements_of
 from covary.report.casing import capitalised
-from covary.report.methods import by_users, opened_with, sentences_of
+from covary.report.methods import by_users, opened_with
 from covary.report.regression.names import modelled_thing
-from covary.report.regression.paper import references_of, references_sentence
+from covary.report.regression.paper import estimates_sentence, references_of, references_sentence
 from covary.report.regression.setting import predictors_listed
 from covary.report.side_by_side.table import how_many, mentioned
 
@@ -16,28 +17,28 @@ from covary.report.side_by_side.table import how_many, mentioned
 def lineup_methods(lineup: Lineup, documents: Sequence[Document]) -> list[str]:
     """A paragraph on all the models, and one on how they differ, in which each sentence names its models."""
     models = lineup.models
-    texts = [" ".join(d.methods).replace("report crude and adjusted ", "report ") for d in documents]
+    told = [statements_of(joined(*document.methods)) for document in documents]
     opening = [f"We fitted {how_many(lineup)} models."]
     kinds = {(model.fit.model.title, modelled_thing(model.design)) for model in models}
     if len(kinds) == 1:
         kind, outcome = kinds.pop()
         opening = [f"We used {kind} to fit {how_many(lineup)} models of {outcome}.", *_contents(lineup)]
-        # That stands for each model's first sentence, which ends with its predictors.
-        ends = [f" to {predictors_listed(model)}. " for model in models]
-        texts = [text.partition(end)[2] or text for text, end in zip(texts, ends, strict=True)]
+        told = [own[1:] for own in told]  # each began with its kind, outcome and predictors
+    # The table has no crude estimates.
+    instead = {estimates_sentence(model, True): estimates_sentence(model, False) for model in models}
     references = list(dict.fromkeys(pair for model in models for pair in references_of(model.design)))
     if references and len(dict(references)) == len(references):
         opening.append(references_sentence(references))
-        said = [references_sentence(references_of(model.design)) for model in models]
-        texts = [text.replace(f"{own} ", "") if own else text for text, own in zip(texts, said, strict=True)]
-    groups = by_users(dict(zip(lineup.titles, map(sentences_of, texts), strict=True)))
+        instead |= {references_sentence(references_of(model.design)): "" for model in models}
+    kept = (filter(None, (instead.get(statement, statement) for statement in own)) for own in told)
+    groups = by_users(dict(zip(lineup.titles, kept, strict=True)))
     common = groups.pop(tuple(lineup.titles), [])
     differing = (
         opened_with(f"In {mentioned(titles)}", sentence)
         for titles, sentences in groups.items()
         for sentence in sentences
     )
-    return list(filter(None, [" ".join([*opening, *common]), " ".join(differing)]))
+    return list(filter(None, [joined(*opening, *common), " ".join(differing)]))
 
 
 def _contents(lineup: Lineup) -> Iterator[str]:
