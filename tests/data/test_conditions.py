@@ -1,6 +1,6 @@
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from covary import CovaryError
@@ -63,6 +63,7 @@ def test_conditions(condition, rows):
         ("print(1)", "needs a comparison"),
         ("(" * 500 + "age > 1" + ")" * 500, "nested"),
         ("age > 1 or " * 10_000, "longer"),
+        ("“" * 99_000, "never closes"),
     ],
     ids=lambda value: value[:20],
 )
@@ -90,6 +91,22 @@ def test_unknowns_follow_sql(condition):
     truth = evaluate(load(FRAME), condition)
     assert truth.true.tolist() == answers.fill_null(False).to_list()
     assert truth.unknown.tolist() == answers.is_null().to_list()
+
+
+NAMES = st.sampled_from(["age", "sex", "seen", "`blood sugar`", "(age", "not pain", "`", "“", ""])
+SIGNS = st.sampled_from(["=", "<", ">=", "is", "is not", "in (", "between", "and", ",", ""])
+VALUES = NAMES | st.sampled_from(["1", "1e999", "nan", "low", "'male'", "2020-01-31", "missing", "1)", "\0"])
+
+
+@settings(max_examples=300)
+@given(NAMES, st.lists(st.tuples(SIGNS, VALUES).map(" ".join), min_size=1, max_size=3))
+def test_any_text_is_judged_or_refused(name, rest):
+    try:
+        truth = evaluate(load(FRAME), " ".join([name, *rest]))
+    except CovaryError as refusal:
+        assert len(str(refusal)) < 400
+    else:
+        assert truth.columns and not (truth.true & truth.false).any()
 
 
 def test_the_report_counts_what_was_left_out_and_says_what_was_interpreted():

@@ -3,9 +3,11 @@ import io
 import sys
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from covary import CovaryError
-from covary.data import load
+from covary.data import Source, load
 from data.reading import contents, values
 
 TABLE = {"a": [1, 3, 5], "b": [2, 4, 6]}
@@ -199,6 +201,41 @@ def test_other_columns_settle_a_decimal_mark(read):
 def test_refusals(read, content, options, message):
     with pytest.raises(CovaryError, match=message):
         read(content, **options)
+
+
+CELLS = [
+    "",
+    "1",
+    "2.5",
+    "1,5",
+    "1e308",
+    "007",
+    "a",
+    "x y",
+    "NA",
+    "Total",
+    "SD",
+    "kg",
+    "-",
+    "* note",
+    '"',
+    "\0",
+]
+ROWS = st.lists(st.sampled_from([*CELLS, "2024-01-02", "<5", "^a$", "9" * 400]), min_size=2, max_size=3)
+
+
+@settings(max_examples=150)
+@given(st.lists(ROWS, max_size=3), ROWS, st.lists(ROWS, max_size=3), st.sampled_from(",;\t "))
+def test_any_grid_gives_a_table_of_its_own_rows_or_is_refused(above, usual, below, separator):
+    rows = [*above, ["one", "two", "three"][: len(usual)], *[usual] * 5, *below]
+    try:
+        dataset = load(Source("a.txt", content="\n".join(map(separator.join, rows)).encode()))
+    except CovaryError as refusal:
+        assert "a.txt" in str(refusal)
+    else:
+        numbers = dataset.row_numbers.tolist()
+        assert numbers == sorted(set(numbers)) and 1 < numbers[0] <= numbers[-1] <= len(rows)
+        assert {len(each.column.values) for each in dataset.inspect_all(dataset.names)} == {len(numbers)}
 
 
 def test_standard_input(monkeypatch):

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from covary import CovaryError
@@ -71,6 +71,8 @@ def test_names_as_people_type_them():
         ("z -> x z -> y", "one name or two"),
         ("a -> b, c -> d", "comma"),
         ("u [latnet] -> x", "latnet"),
+        ("a" * 201 + " -> b", "unexpected 'aaa"),
+        ("{" * 400_000, "unexpected"),
         ("; ".join(f"v{i} -> y" for i in range(400)), "limit is 300"),
     ],
     ids=lambda value: value[:20],
@@ -80,6 +82,7 @@ def test_refusals_name_the_cause(text, words):
         parse_diagram(text)
 
 
+@settings(max_examples=300)
 @given(st.lists(st.sampled_from([*'ab{}[];,"\n +=', "->", "<-", "<->", "dag {", "[u]", "c "]), max_size=14))
 def test_any_text_is_read_or_refused(pieces):
     try:
@@ -88,3 +91,9 @@ def test_any_text_is_read_or_refused(pieces):
         assert "diagram" in str(error)
     else:
         assert {name for arrow in diagram.arrows for name in arrow} <= set(diagram.variables)
+
+
+def test_an_accent_may_be_stored_apart_from_its_letter():
+    diagram = parse_diagram("diabe\u0300te -> y; diabète -> z")
+    assert diagram.variables == ("diabète", "y", "z")
+    assert diagram.find("Diabe\u0300te") == "diabète"

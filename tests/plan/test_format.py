@@ -132,3 +132,12 @@ def test_given_data_stands_for_the_plans_path_and_other_paths_go_through_the_cal
 
     assert len(run_plan(plan, folder / "study.csv", locate)["regress"].predictions) == 1
     assert asked == [("predict", "absent.csv")]
+
+
+def test_a_plan_is_utf8_and_a_faulty_line_is_shown(folder):
+    (folder / "plan.toml").write_bytes('format = 1\r\ntitle =\xa0"Zürich"\r\n'.encode("cp1252"))
+    with pytest.raises(covary.CovaryError, match="not UTF-8"):
+        covary.run(folder / "plan.toml")
+    (folder / "plan.toml").write_bytes('format = 1\r\ntitle =\xa0"Zürich"\r\n'.encode("utf-8-sig"))
+    with pytest.raises(covary.CovaryError, match=r"line reads 'title =\\xa0"):
+        covary.run(folder / "plan.toml")

@@ -1,10 +1,13 @@
 import numpy as np
 import polars as pl
+import pyreadstat
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import covary
+from covary.data import load
+from covary.plan.arithmetic import compute
 from covary.plan.parse import parse_plan
 from covary.plan.prepare import prepare
 
@@ -55,6 +58,29 @@ def test_a_condition_is_missing_only_where_it_cannot_be_judged():
     assert found == ["yes", "no", None, "yes"]
 
 
+def test_labelled_answers_count_as_their_codes_and_a_condition_as_0_or_1(tmp_path):
+    labels = {1: "Never", 2: "Sometimes", 5: "Always", 8: "Don't know"}
+    frame = pl.DataFrame({"a": [1.0, 5, 2], "b": [2.0, 1, 8]})
+    pyreadstat.write_sav(frame, tmp_path / "a.sav", variable_value_labels={"a": labels, "b": labels})
+    with pytest.raises(covary.CovaryError, match="'Don't know', whose code is no amount"):
+        compute(load(tmp_path / "a.sav"), "a + b")
+    total, _ = compute(load(tmp_path / "a.sav", missing="Don't know"), "a + (6 - b)")
+    np.testing.assert_array_equal(total, [5, 10, np.nan])
+    steps = '[[derive]]\nname = "old"\ncondition = "age > 70"\n[[derive]]\nname = "n"\ncompute = "2 * old"'
+    assert prepared(steps, age=[60, 80]).dataset.column("n").values.tolist() == [0, 2]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from([*"xxxg12+-*/^(),`. ", "log(", "max(", "1e308", "²", "\0"]), max_size=7))
+def test_any_arithmetic_gives_finite_numbers_or_is_refused(pieces):
+    try:
+        values, _ = compute(load(pl.DataFrame({"x": [-2, 0, 3, None], "g": list("abab")})), "".join(pieces))
+    except covary.CovaryError as refusal:
+        assert "\n" not in str(refusal)
+    else:
+        assert np.isfinite(values).tolist() == [True, True, True, False]
+
+
 def test_arithmetic():
     assert derived('compute = "w / (h / 100)^2"', w=[64, None], h=[160, 170]) == [25, None]
     assert derived('compute = "-a^2 + max(a, `b c`, 1) * 2^3^0"', a=[3], **{"b c": [5]}) == [1]
@@ -74,6 +100,7 @@ def test_arithmetic():
         ('compute = "x x"', "cannot be read"),
         ('compute = "(x, x)"', "cannot be read"),
         (f'compute = "{"(" * 240}x{")" * 240}"', "cannot be read"),
+        (f'compute = "{"x + " * 250}x"', "over 500"),
         ('compute = "x"\nreference = 1', "no levels"),
     ],
 )

@@ -117,4 +117,5 @@ def test_a_plan_fills_the_form_only_if_nothing_of_it_would_be_lost(server):
     assert call(plan) == {"command": "describe", "arguments": {"missing": ["age=99"], "by": "sex"}}
     for more in ("missing = [0]", "title = 'Table'", "[[analysis]]\ncommand = 'correlate'"):
         assert call(plan + more) is None
+    assert call("rows_are = 'eyes'\n" + plan) is None
     assert "not valid TOML" in server.ask("POST", "plans", {"plan": "="}).text

@@ -1,11 +1,12 @@
 """A recorded call, written out as a command or as Python."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from os import PathLike, fspath
 from typing import Any
 
 from covary.api.options import Option, command_named, options_of
 from covary.api.result import Call
+from covary.data.choices import items_of
 
 
 def given_options(call: Call) -> dict[Option, Any]:
@@ -45,24 +46,20 @@ def python_call(call: Call) -> str:
 def texts_of(option: Option, value: Any) -> Iterator[str]:
     """An argument as the one or more texts that the command line takes."""
     if not isinstance(value, Mapping):
-        yield from map(_text, _items(value))
+        yield from map(_text, items_of(value))
         return
     for column, given in value.items():
         if option.name == "order" and not isinstance(given, str):
             levels = (_text(level) for level in given)
             yield f"{column}=" + ",".join('"' + t.replace('"', '""') + '"' if "," in t else t for t in levels)
         else:
-            yield from (f"{column}={_text(item)}" for item in _items(given))
+            yield from (f"{column}={_text(item)}" for item in items_of(given))
 
 
 def _is_default(option: Option, value: Any) -> bool:
     if isinstance(value, list | tuple | Mapping):
         return not value
     return value is None or (isinstance(value, str | int | float) and value == option.default)
-
-
-def _items(value: Any) -> Iterable[Any]:
-    return value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def _text(value: Any) -> str:

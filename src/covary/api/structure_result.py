@@ -104,7 +104,8 @@ class StructureResult(Result):
     def fit(self) -> dict[str, Any]:
         values = self._structure.adequacy._asdict()
         del values["item_kmo"]
-        test = self._structure.test
+        test, scale = self._structure.test, self._structure.whole_scale
+        values |= {"alpha": scale.alpha, "alpha_low": scale.low, "alpha_high": scale.high}
         return values | (test._asdict() if test else dict.fromkeys(("chi_square", "df")))
 
     @cached_property

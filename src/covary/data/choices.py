@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
+from itertools import islice
 from typing import Any, Self
 
 from covary.data.cells import as_number, folded, quoted, tidy
@@ -11,6 +12,7 @@ from covary.data.names import Names
 from covary.data.options import ReadOptions
 from covary.errors import CovaryError, listed, suggestion
 
+_MOST_SIGNS = 20  # of "=" in a column's name
 _PERMITTED = {"decimal": (".", ","), "dates": ("day-first", "month-first")}
 _EXAMPLES = {
     "reference": "smoking=never",
@@ -79,13 +81,15 @@ def sort_choices(options: Mapping[str, Any], names: Names) -> tuple[Choices, dic
     """The choices for all columns, and the further ones for each column that an option names."""
     shared: dict[str, Any] = {name: options[name] for name in _PERMITTED if options.get(name)}
     own: dict[str, dict[str, Any]] = {}
+    codes: dict[tuple[str | None, str], list[str]] = {}
     for option in ("missing", "real"):
         for name, given in _assignments(options.get(option), names):
-            target = shared if name is None else own.setdefault(name, {})
             key = "missing_here" if name and option == "missing" else option
-            target[key] = (*target.get(key, ()), *(_code(option, value) for value in _items(given)))
+            codes.setdefault((name, key), []).extend(_code(option, value) for value in items_of(given))
+    for (name, key), values in codes.items():
+        (shared if name is None else own.setdefault(name, {}))[key] = tuple(values)
     for option in ("numeric", "categorical"):
-        for given in _items(options.get(option)):
+        for given in items_of(options.get(option)):
             own.setdefault(names.resolve(str(given)), {})[option] = True
     for option, example in _EXAMPLES.items():
         for name, given in _assignments(options.get(option), names):
@@ -94,7 +98,7 @@ def sort_choices(options: Mapping[str, Any], names: Names) -> tuple[Choices, dic
                 raise CovaryError(f"--{option} needs a column and a value, as in --{option} {example}.")
             if own.setdefault(name, {}).setdefault(option, value) != value:
                 raise CovaryError(f"--{option} is given twice for '{name}'. Keep one.")
-    by_column = {name: Choices(**values) for name, values in own.items()}
+    by_column = {name: Choices(**chosen) for name, chosen in own.items()}
     for name, choices in by_column.items():
         if choices.numeric and choices.wants_levels:
             raise CovaryError(
@@ -104,7 +108,8 @@ def sort_choices(options: Mapping[str, Any], names: Names) -> tuple[Choices, dic
     return Choices(**shared) if shared else NO_CHOICES, by_column
 
 
-def _items(given: Any) -> list[Any]:
+def items_of(given: Any) -> list[Any]:
+    """An option's values, whether it was given none, one or several."""
     if given is None:
         return []
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
@@ -115,9 +120,10 @@ def _assignments(given: Any, names: Names) -> Iterator[tuple[str | None, Any]]:
     if isinstance(given, Mapping):
         yield from ((names.resolve(str(name)), value) for name, value in given.items())
         return
-    for item in _items(given):
+    for item in items_of(given):
         # Both a name and a value may hold "=", as in "age>=65=yes" and "band=>=65".
-        splits = [(item[: sign.start()], item[sign.end() :]) for sign in re.finditer("=", str(item))]
+        signs = islice(re.finditer("=", str(item)), _MOST_SIGNS)
+        splits = [(item[: sign.start()], item[sign.end() :]) for sign in signs]
         known = [split for split in splits if names.find(split[0])]
         if known or (splits and re.search(r"\w", splits[0][0])):
             name, value = (known or splits)[0]
@@ -142,6 +148,6 @@ def _code(option: str, value: object) -> str:
 
 def _levels(given: Any) -> tuple[str, ...]:
     levels = (
-        next(csv.reader([tidy(given)], skipinitialspace=True)) if isinstance(given, str) else _items(given)
+        next(csv.reader([tidy(given)], skipinitialspace=True)) if isinstance(given, str) else items_of(given)
     )
     return tuple(filter(None, map(_text, levels)))

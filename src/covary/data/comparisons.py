@@ -10,7 +10,7 @@ from covary.data.cells import MISSING, argument, as_number, folded, quoted
 from covary.data.column import Column, Kind
 from covary.data.dataset import Dataset
 from covary.data.dates import iso_days
-from covary.data.levels import find_level, match_level
+from covary.data.levels import find_level, match_level, match_levels
 from covary.errors import CovaryError
 from covary.numeric.arrays import Array, Mask
 from covary.numeric.rows import looked_up
@@ -61,8 +61,9 @@ def is_missing(dataset: Dataset, operand: Operand) -> Truth:
 def is_among(dataset: Dataset, operand: Operand, values: list[Operand]) -> Truth:
     column = dataset.column(operand.text)
     if column.has_levels:
-        codes = {level: code for code, level in enumerate(column.levels)}
-        wanted = [codes[v.text] if v.text in codes else _level(column, v.text) for v in values]
+        texts = [value.text for value in values]
+        matches = zip(match_levels(column, texts), texts, strict=True)
+        wanted = [_level(column, text) if code is None else code for code, text in matches]
         return _truth(np.isin(column.values, wanted), column)
     amounts = np.floor(column.values) if column.kind is Kind.DATE else column.values
     return _truth(np.isin(amounts, [_amount(column, value.text) for value in values]), column)

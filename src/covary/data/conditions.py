@@ -10,7 +10,7 @@ from covary.data.limits import MAX_CONDITION_DEPTH, MAX_CONDITION_LENGTH
 from covary.errors import CovaryError
 
 _TOKEN = re.compile(
-    r"""`(?P<name>[^`]*)`|"(?P<double>[^"]*)"|'(?P<single>[^']*)'|[“‘](?P<curly>[^”’]*)[”’]"""
+    r"""`(?P<name>[^`]*)`|"(?P<double>[^"]*)"|'(?P<single>[^']*)'|[“‘](?P<curly>[^“‘”’]*)[”’]"""
     r"""|(?P<sign>[<>=!~]=|<>|&&|\|\||[<>=≤≥≠&|!(),\[\]])|(?P<word>[^\s<>=≤≥≠&|!(),\[\]`"'“‘][^\s<>=≤≥≠&|!(),\[\]`"]*)"""
     r"|(?P<stray>\S)"
 )

@@ -15,6 +15,7 @@ from covary.numeric.arrays import Floats
 FEWEST_SUMMED = 4
 FEWEST_SUMMED_ALONE = 12  # with nothing else to go by, the 10 of "1, 2, 3, 4, 10" is a value
 RECENT_ROWS = 100
+MOST_SUMMARIES = 12  # rows such as mean, SD and range, one below another
 
 _SUMMARY = re.compile(
     r"(?:grand |sub-?|overall )?(?:(?P<word>totals?|totale|totaal|gesamt|summ?[ae]?|somme|итого|合[計计]"
@@ -108,7 +109,7 @@ def _is_summary(
 
 def _before_summaries(above: pl.DataFrame, place: int) -> pl.DataFrame:
     """Without the last rows, as long as each has a summary's label of its own."""
-    while above.height > 1:
+    for _ in range(min(MOST_SUMMARIES, above.height - 1)):
         text, rest = (above[-1, place] or "").strip(), above.head(-1)
         if not _SUMMARY.fullmatch(folded(text)) or _occurs(text, rest, place):
             break
@@ -149,7 +150,8 @@ def _states(cell: str, column: pl.Series, statistics: Callable[[Floats], list[fl
     numbers = _numbers(cell, column)
     stated, values = numbers[-1], numbers[:-1][np.isfinite(numbers[:-1])]
     slack = max(0.5 * 10.0 ** -_decimals(cell), 1e-9 * abs(stated))
-    return len(values) > 1 and any(abs(stated - each) <= slack * 1.001 for each in statistics(values))
+    with np.errstate(over="ignore", invalid="ignore"):
+        return len(values) > 1 and any(abs(stated - each) <= slack * 1.001 for each in statistics(values))
 
 
 def _decimals(cell: str) -> int:

@@ -9,6 +9,7 @@ from covary.data.cells import DASHES, MISSING_AMOUNT, folded, is_figure
 from covary.errors import CovaryError
 
 MOST_TITLE_ROWS = 40
+LONGEST_UNIT = 200
 
 Cells = Sequence[str]
 
@@ -54,7 +55,7 @@ class _Top:
 
     def is_units(self, row: int) -> bool:
         cells, words = self.rows[row], self.words(row)
-        n_units = sum(_UNIT.fullmatch(folded(word)) is not None for word in words)
+        n_units = sum(bool(len(word) <= LONGEST_UNIT and _UNIT.fullmatch(folded(word))) for word in words)
         texts = (c for c in range(len(cells)) if c not in self.figure_columns)
         return DASHES.issuperset(filter(None, cells)) or (
             n_units > 0 and 2 * n_units >= len(words) and not self.recurs(row, texts)

@@ -10,7 +10,7 @@ from covary.data.choices import NO_CHOICES, Choices, numbers_among
 from covary.data.column import SECONDS_A_DAY, Column, Kind
 from covary.data.dates import dates_among
 from covary.data.labels import labelled, with_labelled_missing, without_declared
-from covary.data.levels import find_level, match_level
+from covary.data.levels import find_level, match_levels
 from covary.data.limits import MAX_LEVELS
 from covary.data.raw import Inspected, RawColumn, RowNumbers
 from covary.data.screening import screened
@@ -111,7 +111,7 @@ def _without_missing(column: Column, choices: Choices) -> Column:
         return column
     codes = choices.declared_missing
     if column.has_levels:
-        found = {level for code in codes if (level := match_level(column, code)) is not None}
+        found = {level for level in match_levels(column, codes) if level is not None}
         if not found:
             return column
         kept = [level for level in range(len(column.levels)) if level not in found]
@@ -154,7 +154,7 @@ def _chosen(column: Column, choices: Choices) -> Inspected:
 
 def _ordered(column: Column, order: tuple[str, ...]) -> Column:
     """The order may name levels that no row has, but must name all that some row has."""
-    matches = [match_level(column, level) for level in order]
+    matches = match_levels(column, order)
     kept = [code for code in matches if code is not None]
     if len(set(kept)) < len(kept):
         raise CovaryError(f"--order names a level of '{column.name}' twice. Give each level once.")

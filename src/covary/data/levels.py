@@ -1,9 +1,9 @@
 """What a level's words mean: their order, which is the reference, and which is the event."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from covary.data.cells import as_number, folded, tidy
+from covary.data.cells import all_folded, as_number, folded, tidy
 from covary.data.column import Column
 from covary.errors import CovaryError, listed, suggestion
 
@@ -41,20 +41,27 @@ def natural_key(text: str) -> tuple[list[str | float], str]:
 def match_level(column: Column, text: str | float) -> int | None:
     """The level with this text, in any letter case if that is unambiguous, or with this code."""
     wanted = tidy(str(text))
-    if wanted in column.levels:
-        return column.levels.index(wanted)
-    number = as_number(wanted)
-    if number is not None and number in column.level_numbers:
-        return column.level_numbers.index(number)
-    key = folded(wanted)
-    alike = [code for code, level in enumerate(column.levels) if folded(level) == key]
-    return alike[0] if len(alike) == 1 else None
+    return column.levels.index(wanted) if wanted in column.levels else match_levels(column, [wanted])[0]
+
+
+def match_levels(column: Column, texts: Iterable[str]) -> list[int | None]:
+    """The same for many texts, in one pass over the levels."""
+    by_text = {level: code for code, level in enumerate(column.levels)}
+    by_number: dict[float | None, int] = {number: code for code, number in enumerate(column.level_numbers)}
+    by_key: dict[str, int | None] = {}
+    for code, key in enumerate(all_folded(list(column.levels))):
+        by_key[key] = None if key in by_key else code
+    return [
+        by_text.get(text, by_number.get(as_number(text), by_key.get(folded(text))))
+        for text in map(tidy, texts)
+    ]
 
 
 def find_level(column: Column, text: str | float) -> int:
     code = match_level(column, text)
     if code is None:
-        raise CovaryError(f"'{column.name}' has no level '{text}'. {suggestion(str(text), column.levels)}")
+        shown = str(text)[:200]
+        raise CovaryError(f"'{column.name}' has no level '{shown}'. {suggestion(shown, column.levels)}")
     return code
 
 

@@ -39,7 +39,7 @@ class Names:
             raise CovaryError(
                 f"The name '{name}' could mean the column {options}. Write the one that you mean."
             )
-        raise CovaryError(f"There is no column '{name}'. {suggestion(name, self.known)}")
+        raise CovaryError(f"There is no column '{name[:200]}'. {suggestion(name[:200], self.known)}")
 
 
 def words_of(name: str) -> str:

@@ -1,6 +1,7 @@
 """Arrow text, or DAGitty's model code, to a diagram."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from covary.graph.diagram import CausalDiagram, Link, name_key
 MAX_CHARACTERS = 500_000
 MAX_VARIABLES = 300
 MAX_ARROWS = 5_000
+MAX_NAME = 200
 EXAMPLE = 'Write arrows as in "age -> smoking; age -> stroke; smoking -> stroke".'
 
 _WRAPPER = re.compile(r"\b(dag|digraph|pdag|mag|pag|graph)(?:[ \t]+\w+)?\s*\{")
@@ -49,7 +51,7 @@ class _Statement:
 def parse_diagram(text: str) -> CausalDiagram:
     if len(text) > MAX_CHARACTERS:
         raise CovaryError(f"The diagram is over {MAX_CHARACTERS:,} characters long. Is it the right text?")
-    body, is_dagitty = _unwrapped(text)
+    body, is_dagitty = _unwrapped(unicodedata.normalize("NFC", text))
     reader = _Reader(is_dagitty)
     reader.read(body)
     statements = [part for statement in reader.statements for part in _split_at_commas(statement)]
@@ -122,7 +124,7 @@ class _Reader:
             self.joined.discard(names[-1])
             names[-1] += f" {token[0]}"
             self.joined.add(names[-1])
-            return len(names[-1]) < 200
+            return len(names[-1]) <= MAX_NAME
         if kind in ("word", "quoted", "open"):
             return self._start_name(kind, token)
         if not names and (kind != "end" or statement.arrows):
@@ -149,7 +151,7 @@ class _Reader:
         if kind != "open":
             name = token[0] if kind == "word" else token[0][1:-1].replace('\\"', '"').strip()
             self.statements[-1].lists[-1].append(name)
-            return bool(name)
+            return 0 < len(name) <= MAX_NAME
         if self._in_braces:
             return False
         inside = token.string[token.end() : token.string.find("}", token.end())]
@@ -157,12 +159,15 @@ class _Reader:
         return True
 
     def _mark(self, names: list[str], text: str) -> None:
+        marks = set()
         for word, value in re.findall(rf"(\w+)\s*(=\s*(?:{_QUOTED}|[^,;\s\]]*))?", text):
             if word.casefold() in _MARKS:
-                self.marked[_MARKS[word.casefold()]] += names
+                marks.add(_MARKS[word.casefold()])
             elif not value:
                 known = listed(dict.fromkeys(_MARKS.values()), "or")
-                raise CovaryError(f"The diagram marks '{names[-1]}' as [{word}]. Choose from {known}.")
+                raise CovaryError(f"The diagram marks '{names[-1]}' as [{word[:40]}]. Choose from {known}.")
+        for mark in marks:
+            self.marked[mark] += names
 
 
 def _split_at_commas(statement: _Statement) -> Iterator[_Statement]:

@@ -2,13 +2,16 @@
 
 import ast
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from covary.data import Column, Dataset
+from covary.data import Column, Dataset, Kind
+from covary.data.cells import quoted
+from covary.data.screening import is_no_answer
 from covary.errors import CovaryError, listed
 from covary.formula.tokens import tokenize
 from covary.numeric.arrays import Floats
@@ -23,6 +26,7 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Div: np.divide,
     ast.Pow: np.power,
     ast.USub: np.negative,
+    ast.UAdd: np.positive,
 }
 _OF_ONE = {"log": np.log, "log10": np.log10, "exp": np.exp, "sqrt": np.sqrt, "abs": np.abs}
 _OF_SEVERAL = {"min": np.minimum, "max": np.maximum}
@@ -77,13 +81,21 @@ def _parsed(dataset: Dataset, expression: str) -> tuple[ast.expr, dict[str, Any]
 
 
 def amounts_in(dataset: Dataset, name: str) -> Column:
+    """Levels count as their codes, where they have any: labelled answers, or 0 and 1 for a condition."""
     column = dataset.column(name)
-    if column.has_levels:
+    if not column.has_levels:
+        return column
+    if not column.level_numbers:
         raise CovaryError(
             f"'{column.name}' holds levels, not amounts. Recode it, or if the levels stand for numbers, "
             "list it in 'numeric' under [data]."
         )
-    return column
+    if no_answer := next(filter(is_no_answer, column.levels), None):
+        raise CovaryError(
+            f"'{column.name}' has the level {quoted(no_answer)}, whose code is no amount. "
+            "List it in 'missing' under [data]."
+        )
+    return replace(column, kind=Kind.NUMERIC, values=column.scores(), levels=(), level_numbers=())
 
 
 def _evaluated(node: ast.expr, operands: Mapping[str, Any]) -> Any:

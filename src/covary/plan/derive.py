@@ -43,7 +43,7 @@ def derive(dataset: Dataset, step: Derivation, new_rows: bool = False) -> tuple[
         case Flag(condition):
             truth = evaluate(dataset, condition)
             codes = np.where(truth.unknown, -1, truth.true)
-            column = _with_codes(name, Kind.CATEGORICAL, codes, ["no", "yes"])
+            column = _with_codes(name, Kind.CATEGORICAL, codes, ["no", "yes"], numbers=[0, 1])
             made = Derived(step, column, dataset.columns(truth.columns))
         case Arithmetic(expression):
             values, sources = compute(dataset, expression)
@@ -78,8 +78,10 @@ def derive_alike(new_rows: Dataset, done: Sequence[Derived]) -> Dataset:
     return new_rows
 
 
-def _with_codes(name: str, kind: Kind, codes: Integers, levels: Sequence[str]) -> Column:
-    column = Column(name, kind, codes.astype(code_type(len(levels))), tuple(levels))
+def _with_codes(
+    name: str, kind: Kind, codes: Integers, levels: Sequence[str], numbers: Sequence[float] = ()
+) -> Column:
+    column = Column(name, kind, codes.astype(code_type(len(levels))), tuple(levels), level_numbers=numbers)
     return column.with_levels(np.flatnonzero(column.counts()).tolist())
 
 

@@ -8,12 +8,13 @@ from typing import Any
 
 from covary.api.options import command_named, options_of
 from covary.api.result import Result
+from covary.api.text_files import read_text_file
 from covary.data import Data
 from covary.errors import CovaryError
 from covary.execute.progress import tracked
 from covary.plan.derive import derive_alike
 from covary.plan.model import DIAGRAMS, INPUT_FILES, Analysis, Plan
-from covary.plan.parse import COMBINING, MAX_CHARACTERS, parse_plan
+from covary.plan.parse import COMBINING, parse_plan
 from covary.plan.prepare import Prepared, prepare
 from covary.plan.result import PlanResult
 from covary.plan.tables import within
@@ -33,7 +34,7 @@ def run(plan: str | PathLike[str]) -> PlanResult:
     if not isinstance(plan, str | PathLike):
         raise CovaryError("run takes the path of a plan file, such as plan.toml.")
     path = Path(expanduser(plan))
-    parsed = parse_plan(read_plan_text(path))
+    parsed = parse_plan(read_text_file(path))
     folder = path.resolve().parent
 
     def locate(option: str, value: str) -> Path | str:
@@ -41,19 +42,6 @@ def run(plan: str | PathLike[str]) -> PlanResult:
 
     data = None if parsed.data.path is None else locate("data", parsed.data.path)
     return run_plan(parsed, data, locate, path.absolute())
-
-
-def read_plan_text(path: Path) -> str:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            return file.read(MAX_CHARACTERS + 1)
-    except UnicodeDecodeError:
-        raise CovaryError(f"{path} is not a plan in UTF-8 text. Give a .toml file, saved as UTF-8.") from None
-    except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise CovaryError(
-            f"The plan {path} cannot be opened ({reason}). Check its name and folder."
-        ) from None
 
 
 def run_plan(plan: Plan, data: Data | None, locate: Locate, file: Path | None = None) -> PlanResult:

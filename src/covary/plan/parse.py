@@ -9,6 +9,7 @@ from typing import Any, get_type_hints
 
 from covary.api.options import command_named, command_names, options_of
 from covary.data import ReadOptions
+from covary.data.formats import FILE_OPTIONS
 from covary.errors import CovaryError, listed, suggestion
 from covary.plan.model import (
     FORMAT,
@@ -31,7 +32,7 @@ MAX_ENTRIES = {"derive": 1_000, "exclude": 50, "analysis": 200}
 MAX_GROUPS = 100
 COMBINING = ("side_by_side", "compare")  # commands that take earlier analyses in place of data
 _RULES = {"cut": Cut, "recode": Recode, "condition": Flag, "compute": Arithmetic}
-_FOR_THE_FILE = ("data", "sheet", "encoding", "separator", "header_row", "decimal", "dates")
+_FOR_THE_FILE = ("data", *FILE_OPTIONS, "decimal", "dates")
 _TEXTS = ("title", "subtitle", "rows_are")
 # The TOML reader's memory grows with the square of a dotted key's length.
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){20}""")
@@ -72,8 +73,11 @@ def _toml(text: str) -> dict[str, Any]:
     except RecursionError:
         raise too_deep from None
     except ValueError as error:
+        place, lines = re.search(r"\(at line (\d+), column \d+\)$", str(error)), text.split("\n")
+        # As Python writes it, which shows up a no-break space.
+        line = f" The line reads {lines[int(place[1]) - 1].rstrip()[:80]!r}." if place else ""
         remedy = 'Text needs straight "quotes", each key comes once, and a path is written with /.'
-        raise CovaryError(f"The plan is not valid TOML: {str(error)[:200]}. {remedy}") from None
+        raise CovaryError(f"The plan is not valid TOML: {str(error)[:200]}.{line} {remedy}") from None
 
 
 def _require_format(version: Any) -> None:

@@ -13,8 +13,9 @@ import tomli_w
 from covary.api.calls import given_options
 from covary.api.options import command_named, options_of
 from covary.api.result import Call, Result
+from covary.api.text_files import read_text_file
 from covary.errors import CovaryError
-from covary.plan.execute import names_file, read_plan_text
+from covary.plan.execute import names_file
 from covary.plan.model import FORMAT, INPUT_FILES
 from covary.plan.parse import parse_plan
 from covary.render.files import check_writable, write_atomically
@@ -45,7 +46,7 @@ def check_plan_target(path: Path, inputs: Iterable[Path]) -> None:
 
 def _is_one_call(path: Path) -> bool:
     try:
-        plan = parse_plan(read_plan_text(path))
+        plan = parse_plan(read_text_file(path))
     except CovaryError:
         return False
     return len(plan.analyses) == 1 and not (plan.derivations or plan.exclusions or plan.title)

@@ -9,9 +9,10 @@ from covary.api.commands.dag import DiagramText
 from covary.api.options import Option
 from covary.api.result import Call
 from covary.data import Dataset, load
+from covary.data.formats import FILE_OPTIONS
 from covary.errors import CovaryError, suggestion
 from covary.web.catalogue import control_of, options_by_command
-from covary.web.uploads import FILE_OPTIONS, Upload
+from covary.web.uploads import Upload
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,15 @@ from typing import Any
 
 from covary.api.calls import texts_of
 from covary.api.commands.dag import DiagramText, looks_like_diagram
+from covary.api.text_files import utf8_text
+from covary.data.formats import FILE_OPTIONS
 from covary.errors import CovaryError
 from covary.plan.execute import run_plan
 from covary.plan.model import DIAGRAMS, INPUT_FILES, Plan
 from covary.plan.parse import parse_plan
 from covary.web.catalogue import options_by_command
 from covary.web.reports import Report, shown_of
-from covary.web.uploads import FILE_OPTIONS, Upload
+from covary.web.uploads import Upload
 
 
 def plan_contents(text: str) -> dict[str, Any]:
@@ -44,7 +46,7 @@ def plan_report(text: str, uploads: Mapping[str, Upload]) -> Report:
             raise CovaryError(f"The plan names the file {value}. Choose it beside its name.")
         upload = uploads[slots[value]]
         if option in DIAGRAMS:
-            return DiagramText((upload.source.content or b"").decode("utf-8-sig", "replace"))
+            return DiagramText(utf8_text(upload.source.content or b"", upload.source.name))
         return upload.dataset({})
 
     data = uploads["data"].dataset(plan.data.reading) if "data" in uploads else None
@@ -56,7 +58,7 @@ def plan_report(text: str, uploads: Mapping[str, Upload]) -> Report:
 def _fits_the_form(plan: Plan) -> bool:
     first, *others = plan.analyses
     said_twice = plan.data.reading.keys() & first.options.keys()  # the form has one field for each
-    wording = plan.title or plan.subtitle or first.title or first.paper is not None
+    wording = plan.title or plan.subtitle or plan.rows_are or first.title or first.paper is not None
     steps = others or plan.derivations or plan.exclusions
     return first.command != "demo" and not (steps or wording or said_twice or _named_files(plan))
 

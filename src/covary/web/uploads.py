@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from covary.data import Dataset, Source, load
+from covary.data.formats import FILE_OPTIONS
 from covary.errors import CovaryError
 from covary.web.limits import BYTES_A_VALUE, MAX_VALUES
-
-FILE_OPTIONS = ("sheet", "encoding", "separator", "header_row")
 
 
 @dataclass(eq=False)

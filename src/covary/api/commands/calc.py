@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from covary.analyses import published
 from covary.api.command import command
+from covary.api.options import flag_of
 from covary.api.result import Result
 from covary.document.blocks import Document
 from covary.errors import CovaryError, listed, require_confidence
@@ -26,17 +27,8 @@ class CalcResult(Result):
     """What a calculation does not give is None. Test and interval are those of `estimate`."""
 
     sections = (
-        *(
-            "calculation",
-            "estimate",
-            "std_error",
-            "statistic",
-            "df",
-            "p_value",
-            "ci_low",
-            "ci_high",
-            "r_squared",
-        ),
+        *("calculation", "estimate", "std_error", "statistic", "df", "p_value"),
+        *("ci_low", "ci_high", "r_squared"),
         *("ratio", "ratio_low", "ratio_high", "risk", "risk_low", "risk_high"),
         *("risk_ratio", "risk_ratio_low", "risk_ratio_high", "risk_difference"),
     )
@@ -147,7 +139,7 @@ def _coefficient(given: Given, confidence: float) -> CalcResult:
         )
     if "ratio" in given:
         if "se" in given or ("df" in given and not limits):
-            extra = _flag("se" if "se" in given else "df")
+            extra = flag_of("se" if "se" in given else "df")
             raise CovaryError(
                 f"{extra} does not go with --ratio alone. Give the ratio's --ci-low and --ci-high."
             )
@@ -189,23 +181,20 @@ def _with_limits(name: str, values: list[float]) -> dict[str, float]:
     return dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
 
 
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
 def _check_options(calculation: str, given: Given) -> None:
     own = _OPTIONS[calculation]
     for name, value in given.items():
         if name not in own:
             raise CovaryError(
-                f"{_flag(name)} does not belong to calc {calculation}, which takes {listed(map(_flag, own))}."
+                f"{flag_of(name)} does not belong to calc {calculation}, which takes "
+                f"{listed(map(flag_of, own))}."
             )
         if not isinstance(value, str) and value != 0 and not 1 / _LARGEST < abs(value) < _LARGEST:
-            raise CovaryError(f"{_flag(name)} must be an ordinary number. Check the figure.")
+            raise CovaryError(f"{flag_of(name)} must be an ordinary number. Check the figure.")
 
 
 def _require(given: Given, calculation: str, *names: str) -> None:
-    if lacking := [_flag(name) for name in names if name not in given]:
+    if lacking := [flag_of(name) for name in names if name not in given]:
         raise CovaryError(f"calc {calculation} needs {listed(lacking)}.")
 
 

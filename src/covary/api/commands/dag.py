@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
-from os.path import isfile
+from os.path import expanduser, isfile
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +13,13 @@ import polars as pl
 
 from covary.api.command import command
 from covary.api.result import Result, frame
+from covary.api.text_files import read_text_file
 from covary.document.blocks import Document
 from covary.errors import CovaryError
 from covary.graph.adjustment import Names, minimal_sets
 from covary.graph.diagram import CausalDiagram, Question, ask
 from covary.graph.judge import Judgement, judge
-from covary.graph.parse import EXAMPLE, MAX_CHARACTERS, parse_diagram
+from covary.graph.parse import EXAMPLE, parse_diagram
 from covary.graph.roles import find_roles
 from covary.report.dag import dag_report, judgement_text
 
@@ -120,7 +121,8 @@ def diagram_file(graph: str | PathLike[str]) -> Path | None:
     """The file that the argument names, or None if it is a diagram itself."""
     if isinstance(graph, DiagramText):
         return None
-    return None if isinstance(graph, str) and looks_like_diagram(graph) and not isfile(graph) else Path(graph)
+    is_text = isinstance(graph, str) and looks_like_diagram(graph) and not isfile(graph)
+    return None if is_text else Path(expanduser(graph))
 
 
 def looks_like_diagram(text: str) -> bool:
@@ -134,13 +136,7 @@ def read_diagram(graph: str | PathLike[str]) -> CausalDiagram:
         return parse_diagram(str(graph))
     if not isfile(path):
         raise CovaryError(f"'{str(graph)[:200]}' has no arrows, and is not a file. {EXAMPLE}")
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            return parse_diagram(file.read(MAX_CHARACTERS + 1))
-    except UnicodeDecodeError:
-        raise CovaryError(f"'{path}' is not UTF-8 text. Save the diagram as plain text, in UTF-8.") from None
-    except OSError as error:
-        raise CovaryError(f"Cannot read '{path}': {error.strerror}. Check the file's permissions.") from None
+    return parse_diagram(read_text_file(path))
 
 
 def _resolved(diagram: CausalDiagram, names: Sequence[str], option: str) -> Names:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from os import PathLike
+from os.path import expanduser
 from pathlib import Path
 
 from covary.api.command import command
@@ -28,9 +29,14 @@ def demo(*, save_data: str | PathLike[str] | None = None) -> RegressionResult:
     if save_data is not None:
         from covary.render.files import write_atomically
 
-        if Path(save_data).exists():
+        target = Path(expanduser(save_data))
+        if target.suffix.lower() != ".csv":
+            raise CovaryError(
+                "--save-data writes CSV. Give it a name that ends with .csv, such as study.csv."
+            )
+        if target.exists():
             raise CovaryError(f"'{save_data}' exists already. Give --save-data a new name.")
-        write_atomically({Path(save_data): STUDY.read_bytes()})
+        write_atomically({target: STUDY.read_bytes()})
     result = regress(STUDY, FORMULA, label=LABELS, unit=UNITS)
     notice = Paragraph(
         "This study is simulated: its patients do not exist, and its numbers say nothing of real ones.",

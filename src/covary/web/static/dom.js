@@ -1,5 +1,6 @@
 // Elements that follow the state. Text only ever enters as text nodes, so no name can become markup.
 
+const MOST_TEXT_BYTES = 2e6; // twice what a plan may hold
 const updates = new WeakMap();
 let lastId = 0;
 
@@ -70,6 +71,16 @@ export function openDialog(title, ...content) {
 export function chooseFile(accept, use) {
   const input = h("input", { type: "file", accept, onchange: () => input.files[0] && use(input.files[0]) });
   input.click();
+}
+
+/** A plan's or a diagram's text. File.text() would replace what it cannot decode, and say nothing. */
+export async function textOf(file) {
+  const bytes = await file.slice(0, MOST_TEXT_BYTES).arrayBuffer();
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes, { stream: file.size > MOST_TEXT_BYTES });
+  } catch {
+    throw new Error("It is not UTF-8 text. Save it as plain text, in UTF-8.");
+  }
 }
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

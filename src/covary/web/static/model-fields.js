@@ -203,7 +203,12 @@ function sharingFields(parts) {
       bind(parts, "group"),
     ),
     selectField(
-      { name: "approach", label: "How to allow for it", hidden: () => !isPatient() },
+      {
+        name: "approach",
+        label: "How to allow for it",
+        help: "For repeated visits of both eyes, type the formula with (1 | patient / eye).",
+        hidden: () => !isPatient(),
+      },
       bind(parts, "approach"),
       () => Object.entries(APPROACHES),
     ),

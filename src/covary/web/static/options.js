@@ -1,11 +1,11 @@
 // The field for any option of the catalogue.
 
 import { checkbox, field, fileInput, select, textArea, textInput } from "./controls.js";
-import { button, capitalised, chooseFile, keyed } from "./dom.js";
+import { button, capitalised, chooseFile, keyed, textOf } from "./dom.js";
 import { picker } from "./picker.js";
 import { labelOf, questionOf, scopeOf } from "./questions.js";
 import { currentRefusal, withLabels } from "./refusals.js";
-import { bind, columnNamed, filesOf, optionsOf, state, valuesOf } from "./state.js";
+import { bind, columnNamed, filesOf, optionsOf, state, update, valuesOf } from "./state.js";
 
 const COLUMN_READING = ["numeric", "categorical"];
 const CHOICE_WORDS = {
@@ -97,7 +97,12 @@ function choicesOf(option) {
 }
 
 function diagramInput(binding, properties) {
-  const load = () => chooseFile("", async (file) => binding.set(await file.slice(0, 2e6).text()));
+  const load = () =>
+    chooseFile("", (file) =>
+      textOf(file).then(binding.set, ({ message }) =>
+        update({ notice: `${file.name} cannot be loaded. ${message}` }),
+      ),
+    );
   const placeholder = "age -> smoking\nage -> stroke\nsmoking -> stroke";
   return [
     textArea(binding, { placeholder, ...properties }),

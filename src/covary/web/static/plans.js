@@ -2,18 +2,16 @@
 
 import { ask, readPlan } from "./api.js";
 import { field, fileInput, folded } from "./controls.js";
-import { chooseFile, h } from "./dom.js";
+import { chooseFile, h, textOf } from "./dom.js";
 import { tableRequest } from "./request.js";
 import { bind, changed, filesOf, newWork, optionsOf, state, update } from "./state.js";
 import { listEquations, listFormula } from "./typed.js";
-
-const MOST_BYTES = 2e6; // twice what a plan may hold
 
 export const choosePlan = () => chooseFile(".toml", loadPlan);
 
 export async function loadPlan(file) {
   try {
-    const text = await file.slice(0, MOST_BYTES).text();
+    const text = await textOf(file);
     await applyPlan({ ...(await readPlan(text)), text, name: file.name });
   } catch (error) {
     update({ notice: `${file.name} cannot be loaded. ${error.message}` });

@@ -10,6 +10,9 @@ const parsed = (formulas) => ask("formulas", { ...tableRequest(), formulas }).ca
 
 export function typeFormula() {
   const parts = state.work.formula;
+  if (parts.sharing !== "none" && !parts.group) {
+    state.notice = "No column says which rows belong together. Add (1 | id) or strata(set) to the formula.";
+  }
   Object.assign(valuesOf("regress"), groupingOf(parts));
   parts.typed = parts.outcome.column ? formulaText(parts) : "";
 }
