@@ -16,6 +16,7 @@ from covary.formula.outcome import OutcomeKind
 from covary.formula.terms import Term
 from covary.models.fit import Coefficient, Fit, Inference, Test
 from covary.models.model import Model, Trait
+from covary.models.pooled import fit_anew, members_of
 from covary.numeric.arrays import Integers
 from covary.numeric.rows import places_of
 from covary.numeric.streamed import by_partition
@@ -59,10 +60,12 @@ def crude_estimates(fit: Fit, chosen: Model, confidence: float) -> Estimates:
     terms = list(fit.design.term_columns)
     outcome = fit.design.outcome
     # Counts vary more around fewer terms, so a model that allows for that may take over for a crude fit.
-    may_widen = Trait.FIXED_VARIANCE in fit.model.traits and (
+    may_widen = Trait.FIXED_VARIANCE in members_of(fit)[0].model.traits and (
         outcome.kind is OutcomeKind.COUNT or outcome.trials is not None
     )
-    refit: Callable[[Design], Fit] = (lambda design: chosen.fit(design, fit)) if may_widen else fit.refit
+    refit: Callable[[Design], Fit] = (
+        (lambda design: fit_anew(chosen, design, fit)) if may_widen else fit.refit
+    )
     crude: Estimates = {}
     for columns in tracked(list(dict.fromkeys(frozenset(term.columns) for term in terms)), "Crude estimates"):
         needed = [term for term in fit.design.formula.terms if term.columns <= columns]
