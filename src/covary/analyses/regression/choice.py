@@ -32,7 +32,7 @@ _MODEL_FOR: dict[Reason, str] = {
 def choose_model(formula: Formula, cases: Cases, request: Request) -> tuple[Model, Reason]:
     reason = "requested" if request.model else _reason(formula, cases, request)
     name = request.model or _MODEL_FOR[reason]
-    _refuse_measurement(formula, cases, reason, request)
+    _refuse_other_outcome(formula, cases, reason, request)
     model = model_named("conditional" if name == "logistic" and formula.strata else name)
     if formula.random or request.cluster or request.correlation:
         from covary.analyses.regression.clustering import clustered_model
@@ -69,10 +69,21 @@ def _reason(formula: Formula, cases: Cases, request: Request) -> Reason:
     return "text" if variable.steps or column.has_levels else "number"
 
 
-def _refuse_measurement(formula: Formula, cases: Cases, reason: Reason, request: Request) -> None:
-    """strata() and offset() choose the model, so the fault with a measured outcome lies in them."""
+def _refuse_other_outcome(formula: Formula, cases: Cases, reason: Reason, request: Request) -> None:
+    """strata() and offset() choose the model, so the fault with an outcome of another kind lies in them."""
     column = cases.columns[formula.response[0].column]
-    is_number = formula.form == "plain" and request.event is None and not column.has_levels
+    is_plain = formula.form == "plain" and request.event is None
+    is_number = is_plain and not column.has_levels
+    if reason == "strata" and is_plain and len(column.levels) > 2:
+        raise CovaryError(
+            f"strata() asks for conditional logistic regression, but '{column.name}' has "
+            f"{len(column.levels)} levels. Set one against the rest with --event LEVEL."
+        )
+    if reason == "offset" and column.has_levels and not formula.response[0].steps:
+        raise CovaryError(
+            f"offset() asks for a model of counts, but '{column.name}' holds categories. Leave out the "
+            "offset, or name the model with --model."
+        )
     if reason == "strata" and is_number and not has_two_values(column):
         raise CovaryError(
             f"strata() asks for conditional logistic regression, but '{column.name}' is not a yes/no "
