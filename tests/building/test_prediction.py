@@ -138,3 +138,11 @@ def test_a_row_that_breaks_a_redundancy_is_outside():
     result = covary.regress(DATA.with_columns(months=12 * pl.col("age")), "score ~ age + months")
     predicted = result.predict(pl.DataFrame({"age": [60, 60], "months": [720, 600]}))
     assert predicted["outside"].to_list() == [[], ["months"]]
+
+
+def test_new_rows_may_carry_the_unit_that_the_fitted_rows_did():
+    data = pl.DataFrame(
+        {"y": [1, 2, 4, 3, 6], "sbp": [f"{value} mmHg" for value in (120, 130, 135, 150, 160)]}
+    )
+    result = covary.regress(data, "y ~ sbp", unit="sbp=mmHg")
+    assert result.predict(data)["estimate"].to_list() == pytest.approx(result.rows["fitted"].to_list())

@@ -198,7 +198,7 @@ class RegressionResult(Result):
 def read_alike(data: Data, reading: ReadOptions) -> Dataset:
     """New rows, whose values mean what they mean in the fitted data."""
     dataset = load(data, decimal=reading.get("decimal"), dates=reading.get("dates"))
-    for option in ("missing", "real", "numeric"):
+    for option in ("missing", "real", "numeric", "unit"):
         given: Any = reading.get(option, ())
         items = [{name: values} for name, values in given.items()] if isinstance(given, Mapping) else given
         for item in items if isinstance(items, list | tuple) else [items]:
