@@ -63,6 +63,8 @@ def test_special_terms():
         ("y = a", "~"),
         ("y ~ a +", "ends"),
         ("y ~ pow(a)", r"pow\(x, 2\)"),
+        ("y ~ per(a, 1e300)", "1e12"),
+        ("y ~ per(a, -2)", "1e12"),
         ("y ~ a:strata(b)", "interact"),
         ("y ~ " + "(" * 10_000 + "a" + ")" * 10_000, "deep"),
         ("y ~ " + "log(" * 10_000 + "a" + ")" * 10_000, "deep"),
@@ -74,6 +76,22 @@ def test_special_terms():
 def test_refusals(text, words):
     with pytest.raises(covary.CovaryError, match=words):
         parse(text, DATASET)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "+".join(["."] * 90_000),
+        f"({'+'.join(f'v{k}' for k in range(900))}):" + ":".join(f"v{k}" for k in range(900, 1_800)),
+        f"(1 | {'/'.join(['v1'] * 60_000)})",
+        "+".join(["(. | v1)"] * 20_000),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_formula_of_few_terms_but_endless_work_is_refused(text):
+    wide = load(pl.DataFrame({f"v{k}": [1.0] for k in range(1_900)}))
+    with pytest.raises(covary.CovaryError, match="Written out"):
+        parse(f"v1899 ~ {text}", wide)
 
 
 PIECES = [

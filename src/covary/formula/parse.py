@@ -21,6 +21,7 @@ from covary.formula.transforms import FUNCTIONS, check_step
 
 MAX_TERMS = 2_000
 MAX_DEPTH = 30
+MAX_WORK = 200_000  # variables named, once every . and product is written out
 
 _Product = frozenset[Variable]
 _Terms = dict[_Product, None]  # an ordered set
@@ -64,6 +65,7 @@ class _Parser:
     others: list[Variable] | None = None
     position: int = 0
     depth: int = 0
+    work: int = 0
     saw_dot: bool = False
     intercept: bool = True
     first_seen: dict[Variable, int] = field(default_factory=dict)
@@ -111,13 +113,14 @@ class _Parser:
                 _limit(len(terms))
             else:
                 removed = self._product()
-                if self._n_special > n_special or not (removed.keys() & terms.keys() or self.saw_dot):
+                if self._n_special > n_special or (terms.keys().isdisjoint(removed) and not self.saw_dot):
                     written = "".join(token.text for token in self.tokens[start : self.position])
                     raise CovaryError(
                         f"The formula removes '{written}', which is not among its terms. In a formula, - "
                         "removes a term and does not subtract: compute a difference in the file."
                     )
-                terms = {term: None for term in terms if term not in removed}
+                for term in removed:
+                    terms.pop(term, None)
             adding = self._take("+")
             if not adding and not self._take("-"):
                 return terms
@@ -141,6 +144,7 @@ class _Parser:
         if self._n_special > n_special or not left or not right:
             raise CovaryError("Only columns can interact: join offset(), strata() and ( | ) terms with +.")
         _limit(len(left) * len(right))
+        self._spend(len(right) * sum(map(len, left)) + len(left) * sum(map(len, right)))
         return {one | other: None for one in left for other in right}
 
     def _atom(self) -> _Terms:
@@ -176,12 +180,21 @@ class _Parser:
         groups = [self._column()]
         while self._next.text in ("/", ":"):
             if self._advance().text == "/":
-                self.random.append(RandomTerm(tuple(groups), self._ordered(terms), self.intercept))
+                self._add_random(groups, terms)
             groups.append(self._column())
-        self.random.append(RandomTerm(tuple(groups), self._ordered(terms), self.intercept))
+        self._add_random(groups, terms)
         self._expect(")")
         self.intercept = outer_intercept
         return {}
+
+    def _add_random(self, groups: list[str], terms: _Terms) -> None:
+        self._spend(len(groups) + sum(map(len, terms)))
+        self.random.append(RandomTerm(tuple(groups), self._ordered(terms), self.intercept))
+
+    def _spend(self, work: int) -> None:
+        self.work += work
+        if self.work > MAX_WORK:
+            raise CovaryError(f"Written out, the formula names more than {MAX_WORK:,} columns. Simplify it.")
 
     def _variable(self) -> Variable:
         function = self._function()
@@ -221,6 +234,7 @@ class _Parser:
 
     def _singly(self, variables: list[Variable]) -> _Terms:
         _limit(len(variables))
+        self._spend(len(variables))
         for variable in variables:
             self.first_seen.setdefault(variable, len(self.first_seen))
         return {frozenset([variable]): None for variable in variables}

@@ -60,7 +60,9 @@ def check_step(variable: Variable) -> None:
         raise CovaryError(f"'{variable.name}' is not how {name}() is used. Write {example or name + '(x)'}.")
     if name == "spline" and argument not in OUTER_QUANTILE:
         raise CovaryError(f"'{variable.name}' needs from 3 to 7 knots. 4 suits most data.")
-    if argument is not None and (argument == 0 or (name == "per" and argument < 0)):
-        raise CovaryError(f"The number in '{variable.name}' must be above zero, as in {example}.")
+    if name == "pow" and argument == 0:
+        raise CovaryError(f"The number in '{variable.name}' must not be zero, as in {example}.")
+    if name == "per" and not 1e-12 <= (argument or 0) <= 1e12:
+        raise CovaryError(f"The number in '{variable.name}' must be from 1e-12 to 1e12, as in {example}.")
     if inner and (inner[-1].function in ("factor", "spline") or name in ("factor", "numeric")):
         raise CovaryError(f"'{variable.name}' cannot be computed. Use only one of its functions.")
