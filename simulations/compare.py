@@ -35,6 +35,7 @@ CLOSE, ITERATED = 1e-5, 1e-2
 APPROXIMATED, DRAWN = 0.1, 0.3
 # R reports an infinite estimate as a finite one, with an error beyond this.
 RUNAWAY = 50
+RUNAWAY_ESTIMATE = 15  # A sandwich error stays small while its estimate runs away.
 
 
 @dataclass(frozen=True)
@@ -175,8 +176,8 @@ def verdict(pairing: Pairing, design: tuple[pl.DataFrame, str, dict], theirs: di
     table, formula, options = design
     errors = np.array(theirs.get("std_error", [np.nan]), float)
     has_none = not np.all(errors < RUNAWAY) or _lacks_a_cell(table, formula)
-    # A sandwich error stays small while its estimate runs away.
-    has_none |= "risk-ratio" in options.values() and np.abs(theirs.get("estimate", 0)).max() > RUNAWAY / 2
+    is_sandwich = "cluster" in options or options.get("model") == "risk-ratio"
+    has_none |= is_sandwich and np.abs(theirs.get("estimate", 0)).max() > RUNAWAY_ESTIMATE
     try:
         result = covary.regress(table, formula, **options)
         gap = distance(result.coefficients, theirs)

@@ -45,12 +45,15 @@ def check(subject: Subject) -> Finding | None:
     bread = block_diag(*(to_user @ found.covariance for found in fits.values()))
     estimates, covariance = slopes @ to_user.T, bread @ meat @ bread.T
     information = meat.diagonal()[:: len(design.columns)].sum()
-    against_first = np.eye(len(fits))[1:] - np.eye(len(fits))[0]
+    by_cut = covariance.reshape(*estimates.shape, *estimates.shape)
 
     def tested(places: list[int]) -> Departure:
-        contrasts = np.kron(against_first, np.eye(len(to_user))[places])
-        variance = contrasts @ covariance @ contrasts.T
-        return departure(contrasts @ estimates.ravel(), variance, variance, information)
+        """Each cut's estimates less the first cut's."""
+        own = by_cut[:, places][..., places]
+        own = own[1:] - own[:1]
+        gaps = (estimates[1:, places] - estimates[0, places]).ravel()
+        variance = (own[:, :, 1:] - own[:, :, :1]).reshape(len(gaps), -1)
+        return departure(gaps, variance, variance, information)
 
     tests = {term: tested(fit.places([term])) for term in design.term_columns}
     found = constancy("proportional_odds", tested(list(range(len(to_user)))), tests, NOTICEABLE, SERIOUS)

@@ -167,6 +167,9 @@ def fit_linear_mixed(design: Design, related: Fit | None = None) -> LinearMixedF
         return bool(np.abs(place).max() > math.asinh(LARGEST_THETA))
 
     start = starting_theta(structure, design, related)
+    if len(structure.levels) > 1 and isinstance(related, LinearMixedFit) and start is related.theta:
+        # Other terms change the residual variance, the unit of theta, more than they change the others.
+        start = start * np.nan_to_num(related.sigma / math.sqrt(problem.solution(start).variance), nan=1)
     for _ in range(SCORING_STEPS if len(structure.levels) == 1 else 0):
         start = problem.scored(start)
     summit = climb(evaluate, np.arcsinh(start), np.ones(len(start)), is_lost)

@@ -24,6 +24,7 @@ FEWEST_CLUSTERS = 4
 MOST_DECOMPOSED = 500
 LARGEST_IN_SERIES = 0.1
 SERIES_ERROR = 1e-7
+CELLS_AT_ONCE = 1 << 18
 FEWEST_OBSERVED_DF = 3  # Below it, one cluster would make an interval of no use.
 
 
@@ -84,17 +85,17 @@ class Sandwich:
         """Those of the sandwich's variance, were the working model true."""
         if not len(contrasts):
             return np.zeros(0)
-        parts = spans(len(contrasts), self.shares.size)
-        return np.concatenate([self._df(contrasts[rows] @ self.to_basis.T) for rows in parts])
+        size = max(CELLS_AT_ONCE // max(self.shares[:, 0].size, 1), 64)
+        parts = np.split(contrasts @ self.to_basis.T, range(size, len(contrasts), size))
+        return np.concatenate([self._df(part) for part in parts])
 
     def _df(self, w: Floats) -> Floats:
         w = w / np.maximum(np.linalg.norm(w, axis=1, keepdims=True), 1e-300)
         shape = (len(w), len(self.shares), w.shape[1])
-        own = np.einsum("cgi,ci->cg", (w @ self.shares.reshape(-1, shape[2]).T).reshape(shape), w)
+        own = np.matvec((w @ self.shares.reshape(-1, shape[2]).T).reshape(shape), w)
         pulled = (w @ self.pulls.reshape(-1, shape[2]).T).reshape(shape)
-        between = np.sum((pulled.mT @ pulled) ** 2, axis=(1, 2)) - np.sum(
-            np.sum(pulled**2, axis=2) ** 2, axis=1
-        )
+        lengths = np.square(pulled) @ np.ones(shape[2])
+        between = np.sum((pulled.mT @ pulled) ** 2, axis=(1, 2)) - np.vecdot(lengths, lengths)
         mean = own.sum(axis=1) + linalg.row_quadratic_forms(w.T, self.others)
         # For the many small clusters this is a bound, which errs towards fewer df.
         spread = np.sum(own**2, axis=1) + between + linalg.row_quadratic_forms(w.T, self.others_weighted)
