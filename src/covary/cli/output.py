@@ -9,6 +9,7 @@ from typing import Any
 
 from covary.api.options import Option
 from covary.api.result import Result
+from covary.execute.interrupts import ending_at_once
 from covary.execute.progress import listening
 
 OUTPUT_OPTIONS = (
@@ -41,7 +42,7 @@ def deliver(
         from covary.plan import writing
 
         writing.check_plan_target(Path(save_plan), map(Path, inputs))
-    with _progress_bar():
+    with ending_at_once(), _progress_bar():
         result = analyse()
         # Anything that can be refused comes before the first file is written.
         printed = result.to_json() if json else result.document
@@ -69,6 +70,7 @@ def _progress_bar() -> Iterator[None]:
             from rich.progress import Progress
 
             progress = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+            progress.console.show_cursor()  # Ctrl-C would leave it hidden.
             bar = progress.add_task("")
             bars.append(lambda task, **state: progress.update(bar, description=escape(task), **state))
         for update in bars:

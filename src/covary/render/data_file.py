@@ -3,13 +3,13 @@
 import io
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 
 from covary.data import Dataset, Kind
 from covary.data.export import to_frame
 from covary.errors import CovaryError, listed
+from covary.execute.interrupts import scratch_folder
 from covary.render.files import check_writable, write_atomically
 
 KEEP_LEVEL_ORDER = (".sav", ".parquet")
@@ -97,8 +97,8 @@ def _sav(frame: pl.DataFrame, dataset: Dataset) -> bytes:
             series.append(
                 stored if _fits_a_float(stored) or stored.dtype.is_temporal() else stored.cast(pl.String)
             )
-    with TemporaryDirectory() as folder:
-        draft = Path(folder, "data.sav")
+    with scratch_folder() as folder:
+        draft = folder / "data.sav"
         try:
             pyreadstat.write_sav(
                 pl.DataFrame(series),

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from covary.errors import CovaryError
+from covary.execute.interrupts import cleaning_up
 
 
 def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
@@ -24,6 +25,7 @@ def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
         raise CovaryError(f"You may not write in the folder '{target.parent}'. Save somewhere else.")
 
 
+@cleaning_up()
 def write_atomically(contents: Mapping[Path, bytes], inputs: Iterable[Path] = ()) -> list[Path]:
     """Write each file beside its place, and move them into place only when all are whole."""
     inputs = list(inputs)
@@ -33,9 +35,8 @@ def write_atomically(contents: Mapping[Path, bytes], inputs: Iterable[Path] = ()
     try:
         for path, content in contents.items():
             target = path.resolve()
-            draft = target.with_name(f".covary-{os.urandom(8).hex()}.tmp")
+            drafts[path] = draft = target.with_name(f".covary-{os.urandom(8).hex()}.tmp")
             with draft.open("xb") as file:
-                drafts[path] = draft
                 if target.exists():
                     shutil.copymode(target, draft)  # a private report stays private
                 file.write(content)

@@ -4,10 +4,10 @@ import io
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from covary.api.structure_result import StructureResult
+from covary.execute.interrupts import scratch_folder
 from covary.render import FIGURE_ENDINGS, REPORT_FORMATS, figures_of
 from covary.web.reports import Report
 
@@ -44,9 +44,9 @@ def figure(report: Report, place: int, ending: str) -> Download | None:
 
 def _saved(save: Callable[[Path], object], name: str) -> Download:
     """What `save` writes, as an archive if that is several files."""
-    with TemporaryDirectory(prefix="covary-") as folder:
-        save(Path(folder, name))
-        files = {path.name: path.read_bytes() for path in sorted(Path(folder).iterdir())}
+    with scratch_folder() as folder:
+        save(folder / name)
+        files = {path.name: path.read_bytes() for path in sorted(folder.iterdir())}
     if len(files) == 1:
         return Download(Path(name).suffix, files[name])
     content = io.BytesIO()

@@ -14,10 +14,16 @@ from types import FrameType
 import uvicorn
 
 from covary.errors import CovaryError
+from covary.execute.interrupts import end_process
 from covary.execute.pool import one_blas_thread
 
 HOST = "127.0.0.1"
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+
+
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        end_process()  # Nothing is stored, so no request is worth waiting for.
 
 
 def serve(port: int | None = None, browser: bool = True) -> None:
@@ -27,27 +33,13 @@ def serve(port: int | None = None, browser: bool = True) -> None:
     from covary.web.tabs import Tabs
 
     _unlock_cached_properties()
-    tabs, token = Tabs(), secrets.token_urlsafe(24)
-
-    class Server(uvicorn.Server):
-        def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-            tabs.cancel_all()
-            self.should_exit = True
-
+    token = secrets.token_urlsafe(24)
     with _listening(port) as listener:
         port = listener.getsockname()[1]
-        app = Guard(create_app(tabs, token), token, port)
+        app = Guard(create_app(Tabs(), token), token, port)
         # Below "error", the log would hold the token and the names of files.
-        config = uvicorn.Config(
-            app,
-            log_level="error",
-            lifespan="off",
-            ws="none",
-            proxy_headers=False,
-            timeout_graceful_shutdown=2,
-        )
-        server = Server(config)
-        # Each of these then ends the process in the ordinary way, which clears any download in the making.
+        config = uvicorn.Config(app, log_level="error", lifespan="off", ws="none", proxy_headers=False)
+        server = _Server(config)
         for name in _STOP_SIGNALS:
             if hasattr(signal, name):
                 signal.signal(getattr(signal, name), server.handle_exit)

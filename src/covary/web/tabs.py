@@ -66,10 +66,6 @@ class Tabs:
         if tab := self._tabs.pop(name, None):
             tab.cancel()
 
-    def cancel_all(self) -> None:
-        for tab in list(self._tabs.values()):
-            tab.cancel()
-
     @property
     def _weight(self) -> int:
         return sum(tab.weight for tab in self._tabs.values())
