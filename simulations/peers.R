@@ -50,12 +50,12 @@ levels_errors <- function(chances, b, bread, d) {
   list(scores = scores, errors = corrected(scores, roots, bread))
 }
 robust_ordinal <- function(f, d) {
-  m <- ordinal::clm(f, data = transform(d, y = factor(y))); slopes <- na.omit(m$beta)
-  x <- model.matrix(f, d)[, names(slopes), drop = FALSE]; cuts <- seq_along(m$alpha)
+  x <- model.matrix(f, d)[, names(na.omit(coef(lm(f, d))))[-1], drop = FALSE]
+  y <- factor(d$y); m <- ordinal::clm(y ~ x); cuts <- seq_along(m$alpha)
   found <- levels_errors(function(b) t(diff(plogis(outer(c(-Inf, b[cuts], Inf), c(x %*% b[-cuts]), "-")))),
-                         c(m$alpha, slopes), vcov(m), d)
+                         coef(m), vcov(m), d)
   same_errors(found$scores, vcov(m), sandwich::vcovCL(m, d$id, type = "HC0", cadjust = FALSE))
-  list(estimate = c(slopes), std_error = found$errors[-cuts])
+  list(estimate = m$beta, std_error = found$errors[-cuts])
 }
 multinomial <- function(f, d) nnet::multinom(f, d, reltol = 1e-16, maxit = 5000, trace = FALSE, Hess = TRUE)
 robust_multinomial <- function(f, d) {

@@ -5,6 +5,9 @@ from covary.formula.design import Design
 from covary.models.fit import Fit
 from covary.models.model import Model, Trait
 
+EXACT_FIT = "The predictors reproduce the outcome exactly. Leave out any that it is computed from."
+OVERLAP = "The predictors overlap too closely to tell apart. Leave some out."
+
 
 def clustered_traits(base: Model) -> frozenset[Trait]:
     """A likelihood or a check that takes rows as independent no longer applies."""

@@ -12,9 +12,8 @@ from covary.errors import CovaryError
 from covary.formula.design import Block, Design
 from covary.formula.outcome import OutcomeKind
 from covary.formula.terms import Variable
-from covary.models.clustered.base import clustered_traits, independent_fit
+from covary.models.clustered.base import EXACT_FIT, clustered_traits, independent_fit
 from covary.models.clustered.levels import is_constant_within
-from covary.models.clustered.mixed import observed
 from covary.models.clustered.sandwich import Clusters, SandwichFit, clusters_of, sandwich_of
 from covary.models.fit import Fit
 from covary.models.linear import LinearFit
@@ -52,7 +51,7 @@ class GeeFit(SandwichFit):
 
     @cached_property
     def residuals(self) -> Floats:
-        return observed(self.design) - self.fitted
+        return self.design.outcome.observed - self.fitted
 
     @cached_property
     def residual_variance(self) -> float:
@@ -165,9 +164,7 @@ def gee_model(base: Model, correlation: str | None) -> Model:
         clusters, independent = clusters_of(design), independent_fit(base, design)
         assert isinstance(independent, RowwiseFit)
         if isinstance(independent, LinearFit) and independent.is_exact:
-            raise CovaryError(
-                "The predictors reproduce the outcome exactly. Leave out any that it is computed from."
-            )
+            raise CovaryError(EXACT_FIT)
         for kind in [correlation] if correlation else ["exchangeable", "independence"]:
             is_exchangeable = kind == "exchangeable"
             if is_exchangeable and _is_degenerate(design, clusters):
@@ -189,6 +186,6 @@ def _is_degenerate(design: Design, clusters: Clusters) -> bool:
     def is_shared(values: Array) -> bool:
         return all(is_constant_within(row, clusters.codes, clusters.count) for row in np.atleast_2d(values))
 
-    return is_shared(observed(design)) and not all(
+    return is_shared(design.outcome.observed) and not all(
         is_shared(design.values[v]) for v in design.formula.variables
     )

@@ -13,6 +13,7 @@ from covary.formula.design import Design
 from covary.formula.layout import fill
 from covary.formula.outcome import OutcomeKind
 from covary.formula.terms import Variable
+from covary.models.clustered.base import EXACT_FIT, OVERLAP
 from covary.models.clustered.levels import is_constant_within, levels_of
 from covary.models.clustered.mixed import MixedFit, Uncertainty, refuse_saturated, snapped, starting_theta
 from covary.models.clustered.search import Point, climb, covariance_of, differences
@@ -132,7 +133,7 @@ def fit_linear_mixed(design: Design, related: Fit | None = None) -> LinearMixedF
     gram = heavy @ columns.T
     lower = linalg.cholesky(gram[:-1, :-1])
     if lower is None:
-        raise CovaryError("The predictors overlap too closely to tell apart. Leave some out.")
+        raise CovaryError(OVERLAP)
     ordinary = linalg.solve(lower, gram[:-1, -1])
     columns[-1] -= ordinary @ columns[:-1]
     if design.weights is not None:
@@ -140,9 +141,7 @@ def fit_linear_mixed(design: Design, related: Fit | None = None) -> LinearMixedF
     squares = gram[-1, -1]
     gram[-1] = gram[:, -1] = columns @ heavy[-1]
     if gram[-1, -1] < 1e-26 * squares:
-        raise CovaryError(
-            "The predictors reproduce the outcome exactly. Leave out any that it is computed from."
-        )
+        raise CovaryError(EXACT_FIT)
     with_z = np.array([structure.sums(column) for column in heavy])
     problem = Problem(gram, with_z, structure.products(design.weights), design.n - len(ordinary))
 

@@ -115,7 +115,7 @@ class MixedFit(Fit):
 
     @cached_property
     def residuals(self) -> Floats:
-        return observed(self.design) - self.fitted
+        return self.design.outcome.observed - self.fitted
 
     def row_values(self) -> dict[str, Floats]:
         return {
@@ -173,13 +173,6 @@ class MixedFit(Fit):
             "r_squared_marginal": fixed / total,
             "r_squared_conditional": (fixed + random) / total,
         }
-
-
-def observed(design: Design) -> Floats:
-    """The outcome, on the scale of `Fit.mean`."""
-    outcome = design.outcome
-    values: Floats = outcome.values if outcome.trials is None else outcome.values / outcome.trials
-    return values
 
 
 def starting_theta(structure: Structure, design: Design, related: Fit | None) -> Floats:

@@ -13,6 +13,7 @@ from scipy.linalg import solve_triangular
 from covary.errors import CovaryError
 from covary.execute.pool import spans
 from covary.formula.design import Design
+from covary.models.clustered.base import OVERLAP
 from covary.models.clustered.levels import group_codes, is_constant_within
 from covary.models.fit import Fit, Test, wald_test
 from covary.models.rowwise import FULL_LEVERAGE
@@ -109,7 +110,7 @@ def sandwich_of(
     """The cross-products of `rows`, which are overwritten, are the information. `scores` are by cluster."""
     lower = linalg.cholesky(rows @ rows.T)
     if lower is None:
-        raise CovaryError("The predictors overlap too closely to tell apart. Leave some out.")
+        raise CovaryError(OVERLAP)
     whitener = solve_triangular(lower, np.eye(len(lower)), lower=True)
     for span in spans(rows.shape[1], len(rows)):
         rows[:, span] = whitener @ rows[:, span]
