@@ -21,10 +21,14 @@ from covary.numeric import linalg
 from covary.numeric.arrays import Floats
 from covary.numeric.distributions import chi_square_p, critical_value, two_sided_p
 from covary.numeric.newton import Derivatives, NoOptimumError, Optimum, maximise
-from covary.numeric.profile import held_maximum, moved, upper_limit
+from covary.numeric.profile import Profile, held_maximum, moved, upper_limit
 
 # The penalty's exact curvature costs rows times columns cubed. Past this, an approximation steers the steps.
 EXACT_WORK = 3e7
+# The penalty makes rival peaks where a few rows carry much of the information.
+HIGH_LEVERAGE = 0.1
+RANDOM_STARTS = 8
+FAR = 0.25  # in the linear predictor
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -59,7 +63,8 @@ class FirthFit(LogisticFit):
             row = contrasts[place]
             roots[place] = np.sqrt(2 * np.maximum(self.log_likelihood - self._maximum(row[None]), 0))
             low[place], high[place] = (
-                sign * upper_limit(self._evaluate, self._peak, sign * row, critical) for sign in (-1, 1)
+                sign * upper_limit(self._evaluate, self._peak, sign * row, critical, self._highest)
+                for sign in (-1, 1)
             )
         roots = np.copysign(roots, wald.estimate)
         return wald._replace(statistic=roots, p_value=two_sided_p(roots), low=low, high=high)
@@ -80,13 +85,42 @@ class FirthFit(LogisticFit):
         return Optimum(self.parameters, self.log_likelihood, self.parameter_covariance)
 
     def _maximum(self, contrasts: Floats) -> float:
-        """The highest penalised log likelihood with the contrasts at zero. It can have several peaks."""
+        """The highest penalised log likelihood with the contrasts at zero."""
         nearest = moved(self._peak, contrasts, -contrasts @ self.parameters)
-        found = [held_maximum(self._evaluate, nearest, contrasts)]
+        found = held_maximum(self._evaluate, nearest, contrasts)
+        found = found or held_maximum(self._evaluate, np.zeros_like(nearest), contrasts)
+        return self._highest(contrasts, found).value if found else np.nan
+
+    def _highest(self, contrasts: Floats, found: Profile) -> Profile:
+        """The highest peak at which the contrasts have the values that they have at `found`."""
+        held = contrasts @ found.parameters
+
+        def start(origin: Optimum) -> Floats:
+            return moved(origin, contrasts, held - contrasts @ origin.parameters)
+
         # A peak where the quadratic approximation puts it needs no second search.
-        if found[0] is None or np.abs((found[0].parameters - nearest) * self.design.basis.scales).max() > 0.5:
-            found.append(held_maximum(self._evaluate, np.zeros_like(nearest), contrasts))
-        return max((profile.value for profile in found if profile), default=np.nan)
+        if np.abs((found.parameters - start(self._peak)) * self.design.basis.scales).max() < FAR:
+            return found
+        rivals = (held_maximum(self._evaluate, start(origin), contrasts) for origin in self._origins)
+        return max([found, *filter(None, rivals)], key=lambda profile: profile.value)
+
+    @cached_property
+    def _origins(self) -> list[Optimum]:
+        """Points to search from, each with the covariance along which it is moved to the held values."""
+        basis, width = self.design.basis, len(self.parameters)
+        even, own = np.diag(basis.scales**-2.0), basis.to_working @ basis.to_working.T
+        origins = [(self.parameters, self.parameter_covariance), (0 * self.parameters, even)]
+        if self.design.n_rows * width**2 <= EXACT_WORK and self.rows.leverage.max() > HIGH_LEVERAGE:
+            rng = np.random.default_rng(0)
+            steps = (
+                rng.standard_normal((RANDOM_STARTS, width)) @ np.linalg.cholesky(self.parameter_covariance).T
+            )
+            origins += [(0 * self.parameters, own), (self.parameters, own)]
+            origins += [
+                (self.parameters + step, even)
+                for step in (0 * self.parameters, self.parameters, *(2 * steps))
+            ]
+        return [Optimum(point, np.nan, covariance) for point, covariance in origins]
 
 
 def _ratio_test(fall: float, df: int) -> Test:
@@ -107,6 +141,7 @@ def _penalised(design: Design, is_exact: bool) -> Callable[[Floats], Derivatives
     constant = BINOMIAL.constant(design) + np.linalg.slogdet(design.basis.to_working)[1]
     width = len(design.columns)
 
+    @np.errstate(all="ignore")  # A point at which the information vanishes is rejected.
     def evaluate(parameters: Floats) -> Derivatives:
         def penalty(block: Block) -> tuple[Floats, ...]:
             slant = -np.tanh(block.predictor(parameters) / 2)  # 1 - 2p

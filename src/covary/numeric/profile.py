@@ -58,26 +58,41 @@ def held_maximum(
 
 
 def upper_limit(
-    evaluate: Callable[[Floats], Derivatives], peak: Optimum, contrast: Floats, critical: float
+    evaluate: Callable[[Floats], Derivatives],
+    peak: Optimum,
+    contrast: Floats,
+    critical: float,
+    highest: Callable[[Floats, Profile], Profile],
 ) -> float:
-    """The contrast's value at which the root of twice the fall in log likelihood is `critical`, or NaN."""
+    """The contrast's value at which the root of twice the fall in log likelihood is `critical`, or NaN.
+
+    The search follows one ridge. At its end, `highest` may find a higher one, which is followed in turn.
+    """
     contrasts = contrast[None]
     inside = at = estimate = float(contrast @ peak.parameters)
     outside, trial = np.inf, estimate + critical * float(contrast @ peak.covariance @ contrast) ** 0.5
     last: Optimum | Profile = peak
+
+    def root_at(profile: Profile) -> float:
+        return float(np.sqrt(2 * max(peak.value - profile.value, 0)))
+
     for _ in range(MAX_STEPS):
         found = held_maximum(evaluate, moved(last, contrasts, np.array([trial - at])), contrasts)
         if found is None:
             trial = (at + trial) / 2
             continue
-        last, at = found, trial
-        root = np.sqrt(2 * max(peak.value - found.value, 0))
+        is_cliff = outside - inside < 1e-9 * (inside - estimate)
+        if is_cliff or abs(root_at(found) - critical) < SETTLED_ROOT:
+            higher = highest(contrasts, found)
+            if higher.value > found.value + SETTLED_GAIN:
+                found, outside = higher, np.inf
+            elif is_cliff:
+                return float(outside)
+        last, at, root = found, trial, root_at(found)
         inside, outside = (at, outside) if root < critical else (inside, at)
         trial = at + (critical - root) * root / max(-found.slopes[0], 1e-300)
         if abs(root - critical) < SETTLED_ROOT:
             return float(trial)
-        if outside - inside < 1e-9 * (inside - estimate):
-            return float(outside)
         if not inside < trial < min(outside, 2 * inside - estimate if np.isinf(outside) else np.inf):
             trial = 2 * inside - estimate if np.isinf(outside) else (inside + outside) / 2
     return np.nan
