@@ -51,9 +51,9 @@ def weighted_blocks(counts: Counts, columns: Columns) -> Iterator[tuple[Floats, 
 
 def pair_sums(weights: Floats, x: Floats) -> Floats:
     """The upper triangle of X'WX for each row of weights."""
-    first, second = _pairs(len(x))
-    groups = (slice(start, start + PAIRS_AT_ONCE) for start in range(0, len(first), PAIRS_AT_ONCE))
-    return np.hstack([weights @ (x[first[group]] * x[second[group]]).T for group in groups])
+    places, step = range(len(x)), max(PAIRS_AT_ONCE // len(x), 1)
+    groups = (places[start : start + step] for start in places[::step])
+    return np.hstack([weights @ np.concatenate([x[i] * x[i:] for i in group]).T for group in groups])
 
 
 def symmetric(triangles: Floats) -> Floats:
