@@ -20,13 +20,14 @@ import covary
 from tables import FULL, cohort
 
 ROWS_AT_ONCE = 1_000_000
+MEASURED = ["score", "event", "visits", "grade", "days"]
 ANALYSES = {
     "linear": (covary.regress, f"score ~ {FULL}", {}),
     "logistic": (covary.regress, f"event ~ {FULL}", {}),
     "count": (covary.regress, f"visits ~ {FULL}", {"model": "count"}),
     "ordinal": (covary.regress, f"grade ~ {FULL}", {"model": "ordinal"}),
     "multinomial": (covary.regress, f"kind ~ {FULL}", {}),
-    "pearson": (covary.correlate, [f"x{j}" for j in range(15)], {}),
+    "pearson": (covary.correlate, [*(f"x{j}" for j in range(15)), *MEASURED], {"method": "pearson"}),
 }
 
 
@@ -42,9 +43,11 @@ def write_cohort(folder: Path, n_rows: int, as_csv: bool) -> Path:
     return parts
 
 
-def estimates(result) -> list[float]:
-    table = result.correlations if hasattr(result, "correlations") else result.coefficients
-    return table["estimate"].to_list()
+def estimates(result) -> list[list[float]]:
+    """And their standard errors, or for a correlation its test statistics."""
+    if hasattr(result, "correlations"):
+        return result.correlations.select("estimate", "statistic").to_numpy().T.tolist()
+    return result.coefficients.select("estimate", "std_error").to_numpy().T.tolist()
 
 
 def measure(name: str, parts: Path, mode: str, scheduler: str | None) -> dict:
@@ -82,11 +85,11 @@ def main() -> None:
     step("", "write")
     for name in given.analyses or ANALYSES:
         found, expected = step(name, "csv" if given.csv else "parquet"), step(name, "memory")["estimates"]
-        difference = np.abs(np.subtract(found["estimates"], expected) / expected).max()
+        values, errors = np.abs(np.subtract(found["estimates"], expected) / expected).max(axis=1)
         print(
             f"{name}: fit {found['fit']:.0f} s, full report {found['report']:.0f} s ({found['cpu']:.0f} s "
-            f"of CPU), peak {found['peak'] / 1e9:.2f} GB, largest relative difference from the estimates in "
-            f"memory {difference:.0e}",
+            f"of CPU), peak {found['peak'] / 1e9:.2f} GB, largest relative difference from a fit in memory "
+            f"{values:.0e} (standard errors {errors:.0e})",
             flush=True,
         )
 

@@ -70,4 +70,4 @@ def assert_same_regression(streamed, in_memory):
             for check in result["checks"]
             if check["name"] not in APPROXIMATE_CHECKS
         ]
-    assert_alike(found, expected, 1e-4)
+    assert_alike(found, expected, 2e-5)
