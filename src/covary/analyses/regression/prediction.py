@@ -123,9 +123,8 @@ def _on_original_scale(fit: Fit, numbers: Mapping[str, Floats]) -> dict[str, Flo
     decoded = {name: np.asarray(encoding.decode(values)) for name, values in numbers.items()}
     if steps.count("inverse") % 2:
         # Inverses swap the limits, and a limit past zero stands for no limit at all.
-        for name, values in numbers.items():
-            crossed = np.sign(values) != np.sign(fit.design.outcome.values[0])
-            decoded[name] = np.where(crossed, np.nan, decoded[name])
+        sign = np.sign(encoding.range[1])
+        decoded = {name: np.where(np.sign(one) == sign, one, np.nan) for name, one in decoded.items()}
         for kind in ("ci", "pi"):
             decoded[f"{kind}_low"], decoded[f"{kind}_high"] = decoded[f"{kind}_high"], decoded[f"{kind}_low"]
     return {f"original_{name}": values for name, values in decoded.items()}

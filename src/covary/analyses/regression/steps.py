@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from covary.analyses.regression.analysis import Regression
 from covary.analyses.regression.choice import choose_model
+from covary.analyses.regression.overlap import with_whole_terms
 from covary.analyses.regression.procedure import Procedure
 from covary.analyses.regression.request import Request
 from covary.analyses.regression.subgroups import subgroup_variable
@@ -52,9 +53,8 @@ def analyse(dataset: Dataset, request: Request) -> Regression:
 
 
 def _design(formula: Formula, cases: Cases, model: Model, request: Request) -> Design:
-    design = build_design(
-        formula, cases, code_outcome(formula, cases, model.outcome, request.event), request.cluster
-    )
+    outcome = code_outcome(formula, cases, model.outcome, request.event)
+    design = with_whole_terms(formula, lambda ordered: build_design(ordered, cases, outcome, request.cluster))
     if any(column.term.columns == {request.exposure} for column in design.redundant):
         raise CovaryError(
             f"The other predictors determine the exposure '{request.exposure}', or some of its levels, so "

@@ -13,7 +13,9 @@ from covary.document.blocks import Block, Figure, Paragraph, Row, Table
 from covary.document.charts import Chart, Guide, Line, Plot, Points
 from covary.document.values import Number, PValue, interval_name
 from covary.errors import listed
+from covary.formula.design import Design
 from covary.formula.outcome import OutcomeKind, has_two_values
+from covary.formula.terms import Term
 from covary.numeric.arrays import Floats
 from covary.numeric.rows import sampled
 from covary.report.casing import capitalised
@@ -81,13 +83,26 @@ def shape_sentences(regression: Regression) -> Iterator[str]:
             names = listed(
                 dict.fromkeys(design.encodings[variable].source.title for variable in term.variables)
             )
-            yield f"There was {found} of an interaction between {names} ({test_stated(test)})."
+            if _tests_interaction(design, term):
+                yield f"There was {found} of an interaction between {names} ({test_stated(test)})."
+            else:
+                yield (
+                    f"There was {found} of an association with {title} ({test_stated(test)}), which is no "
+                    "test of interaction, since the model lacks a main effect."
+                )
         elif curved := regression.effects.nonlinearity(term):
             found = "departed" if curved.p_value < level else "did not clearly depart"
-            yield (
-                f"The curve for {title} (overall {PValue(test.p_value).stated}) {found} from a straight line "
-                f"({test_stated(curved)})."
-            )
+            # Beside an interaction, the term's own test is only of the part that all the curves share.
+            is_alone = not regression.effects.moderators(term.variables[0].column)
+            overall = f" (overall {PValue(test.p_value).stated})" * is_alone
+            yield f"The curve for {title}{overall} {found} from a straight line ({test_stated(curved)})."
+
+
+def _tests_interaction(design: Design, product: Term) -> bool:
+    """Without main effects, a product takes in their part too. Strata may stand in for one."""
+    parts = [part for place in design.term_columns[product] for part in design.columns[place].parts]
+    compares_levels = design.strata is not None or all(part.contrast or part.code is None for part in parts)
+    return compares_levels and any(term.columns < product.columns for term in design.term_columns)
 
 
 def _compared(column: Column, contrast: Contrast) -> str:

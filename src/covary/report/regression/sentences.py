@@ -1,7 +1,7 @@
 """Estimates read out in plain words. They speak of association, and of odds as odds."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -58,6 +58,18 @@ def crude_sentence(regression: Regression, key: Coefficient) -> str:
     _, times = _comparison(regression.design.encodings[part.variable], part)
     _, interval = _effect(regression, regression.crude[key], times, key.outcome_level)
     return f"The crude estimate was {interval.point} ({interval.stated(regression.confidence)})."
+
+
+def by_subgroup(regression: Regression, key: Coefficient, estimates: Mapping[str, Estimate]) -> str:
+    """One coefficient in several subgroups, on the scale of its own sentence. It starts in lower case."""
+    part = key.column.parts[0]
+    subject, times = _comparison(regression.design.encodings[part.variable], part)
+    each: list[str] = []
+    for subgroup, estimate in estimates.items():
+        effect, interval = _effect(regression, estimate, times, key.outcome_level)
+        told = interval.point if each else effect
+        each.append(f"{told} ({interval.stated(regression.confidence)}) where {subgroup}")
+    return f"for {subject}, the estimate was {listed(each)}"
 
 
 def _comparison(encoding: Encoding, part: Part) -> tuple[str, float]:

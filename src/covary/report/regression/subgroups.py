@@ -7,9 +7,9 @@ from covary.analyses.regression.subgroups import SubgroupEffect, Subgroups
 from covary.document.blocks import Block, Figure, Paragraph, Row, Table
 from covary.document.charts import Forest, ForestRow
 from covary.document.values import Count, PValue, interval_name
-from covary.errors import listed
 from covary.report.casing import capitalised
 from covary.report.regression.names import comparison_title, effect_name, modelled_thing, shown, test_stated
+from covary.report.regression.sentences import by_subgroup
 
 
 def _titles(regression: Regression) -> tuple[str, str]:
@@ -48,17 +48,8 @@ def subgroup_result(regression: Regression, subgroups: Subgroups) -> str:
     )
     if len({effect.coefficient for effect in subgroups.effects}) > 1 or len(subgroups.effects) > 4:
         return f"{text}."
-    intervals = [
-        (effect.subgroup, shown(effect.estimate, regression.fit.is_ratio)) for effect in subgroups.effects
-    ]
-    each = listed(
-        f"{value.point} ({value.stated(regression.confidence)}) for {level}" for level, value in intervals
-    )
-    design, column = regression.design, subgroups.effects[0].coefficient.column
-    scale = "" if regression.fit.is_ratio else f" for {modelled_thing(design)}"
-    if column.parts[0].code is None:
-        scale += f" per unit of {column.term.variables[0].written(exposure)}"
-    return f"{text}: the {effect_name(regression.fit).full}{scale} was {each}."
+    estimates = {f"{subgroup} was {effect.subgroup}": effect.estimate for effect in subgroups.effects}
+    return f"{text}: {by_subgroup(regression, subgroups.effects[0].coefficient, estimates)}."
 
 
 def subgroup_blocks(regression: Regression) -> Iterator[Block]:
