@@ -44,7 +44,7 @@ def maximise_within(
     except NoOptimumError as failure:
         direction = failure.direction
     information = likelihood_of(design).derivatives(start)[2] / np.outer(scales, scales)
-    fixed = []
+    fixed, alone = [], information.diagonal()
     for place, column in enumerate(design.columns[1:]):
         if information[place, place] <= least:
             fixed.append(column)
@@ -66,6 +66,15 @@ def maximise_within(
             f"No estimate can be made for {listed(dict.fromkeys(column.term.name for column in fixed))}, "
             f"which does not vary {among}. Choose another predictor."
         )
+    estimated = {column.term for column in design.columns if column not in fixed}
+    for column, own in zip(design.columns[1:], alone, strict=True):
+        # Such a level would silently become the reference of others.
+        is_level = len(column.parts) == 1 and column.parts[0].code is not None
+        if is_level and column in fixed and own > least and column.term in estimated:
+            raise CovaryError(
+                f"Some levels of {column.term.name} are never compared with its reference within a stratum "
+                "or at an event. Merge levels, or leave it out."
+            )
     kept = with_columns(design, design.formula, [column for column in design.columns if column not in fixed])
     design, optimum, more = maximise_within(kept, likelihood_of, maximiser)
     return design, optimum, (*fixed, *more)

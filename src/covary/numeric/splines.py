@@ -13,8 +13,16 @@ def knot_quantiles(n_knots: int) -> Floats:
 
 
 def spline_basis(x: Floats, knots: Floats) -> Floats:
-    """One row for x itself and one for each non-linear part, which is linear beyond the outer knots."""
+    """One row for x itself and one for each non-linear part, which is linear beyond the outer knots.
 
+    All are zero where x is, so that an intercept or a main effect beside them applies there.
+    """
+    rows = _truncated_cubes(x, knots)
+    rows -= _truncated_cubes(np.zeros(1), knots)
+    return rows
+
+
+def _truncated_cubes(x: Floats, knots: Floats) -> Floats:
     def cubed(knot: float) -> Floats:
         beyond: Floats = np.maximum(x - knot, 0)
         return np.multiply(beyond * beyond, beyond, out=beyond)
