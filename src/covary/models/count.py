@@ -23,8 +23,8 @@ def is_preferred(wider: Fit, plain: Fit) -> bool:
 
 def fit_count(design: Design, related: Fit | None = None) -> Fit:
     plain = poisson.fit_poisson(design, related)
-    wider = beyond_poisson(plain)
-    return for_few_rows(wider) if is_preferred(wider, plain) else plain
+    wider = for_few_rows(beyond_poisson(plain))
+    return wider if is_preferred(wider, plain) else plain
 
 
 MODEL = replace(poisson.MODEL, name="count", title="regression for counts", fit=fit_count)
