@@ -307,7 +307,7 @@ def test_numbers_under_the_name_of_a_date():
         with pytest.raises(CovaryError, match=r"holds dates, but row .* --numeric date_of_birth"):
             typed(cells, "date_of_birth")
     assert values(typed([45_322], "dob", numeric="dob")) == [45_322]
-    for name in ("cost to date", "candidate", "platelets"):
+    for name in ("cost to date", "candidate", "exudate", "platelets"):
         assert values(typed([45_322], name)) == [45_322]
     assert values(typed([64], "age at index date")) == [64]
 
@@ -320,3 +320,9 @@ def test_a_stand_in_for_no_date_is_refused(odd):
     assert values(typed(cells, missing={"x": odd}))[1] is None
     assert typed(cells, real={"x": odd}).n_missing == 0
     assert typed(["1900-01-01", "1903-04-05"]).n_missing == 0
+
+
+def test_a_missing_date_that_is_spelt_another_way_is_not_ignored():
+    assert typed(["03/02/2024", "13/02/2024"], missing="x=03/02/2024").n_missing == 1
+    with pytest.raises(CovaryError, match="--missing as 2024-01-31"):
+        typed(["2024-02-03", "2024-02-13"], missing="x=03/02/2024")

@@ -63,3 +63,14 @@ def test_every_option_has_help(name, capsys):
     assert main([name, "--help"]) == 0
     assert f"covary {name}" in capsys.readouterr().out
     assert callable(getattr(covary, name))
+
+
+@pytest.mark.parametrize("columns", [["age", "dose"], ["age,dose"]])
+def test_several_values_after_one_option_are_explained(path, capsys, columns):
+    assert main(["correlate", path, "score", "reading", "--adjust-for", *columns]) == 2
+    assert "repeat an option" in capsys.readouterr().err
+
+
+def test_the_demo_saves_its_data_as_csv_only(tmp_path):
+    with pytest.raises(covary.CovaryError, match=r"ends with \.csv"):
+        covary.demo(save_data=tmp_path / "study.xlsx")

@@ -164,3 +164,14 @@ def test_a_workbook_asks_for_its_sheet_and_its_order_of_dates(form, tmp_path):
     form.control("Order of dates", form.page.get_by_role("dialog")).select_option("day-first")
     form.click("Done")
     expect(form.page.get_by_role("row", name="seen")).to_contain_text("2024-02-01")
+
+
+def test_neither_a_garbled_plan_nor_a_lost_grouping_passes_in_silence(form, tmp_path):
+    form.open(STUDY)
+    (tmp_path / "plan.toml").write_bytes('format = 1\ntitle = "Zürich"'.encode("cp1252"))
+    form.give("Load a plan…", tmp_path / "plan.toml")
+    expect(form.page.locator(".notice")).to_contain_text("not UTF-8")
+    form.regress("sbp", "age")
+    form.choose("Do rows belong together?", "Rows share a patient or centre")
+    form.click("Type the formula instead")
+    expect(form.page.locator(".notice")).to_contain_text("which rows belong together")

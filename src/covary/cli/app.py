@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal
 
-from cyclopts import App, CycloptsError, Group, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter, UnusedCliTokensError
 
 import covary
 from covary.api.options import Option, command_named, command_names, options_of, summary_of
@@ -45,7 +45,13 @@ def run(arguments: list[str]) -> None:
     except CycloptsError as error:
         error.verbose = False
         helped = " ".join(["covary", *(names if len(names) == 1 else []), "--help"])
-        raise CovaryError(f"{' '.join(str(error).split())} See '{helped}'.") from None
+        cause = " ".join(str(error).split())
+        if isinstance(error, UnusedCliTokensError):
+            cause = (
+                f"'{' '.join(error.unused_tokens or ())[:80]}' is left over. Put quotation marks round a "
+                "formula or a name with spaces, and repeat an option for each of its values."
+            )
+        raise CovaryError(f"{cause} See '{helped}'.") from None
 
 
 def _command(name: str) -> tuple[Callable[..., Any], Sequence[Option]]:

@@ -87,7 +87,7 @@ def sort_choices(options: Mapping[str, Any], names: Names) -> tuple[Choices, dic
             key = "missing_here" if name and option == "missing" else option
             codes.setdefault((name, key), []).extend(_code(option, value) for value in items_of(given))
     for (name, key), values in codes.items():
-        (shared if name is None else own.setdefault(name, {}))[key] = tuple(values)
+        (shared if name is None else own.setdefault(name, {}))[key] = tuple(dict.fromkeys(values))
     for option in ("numeric", "categorical"):
         for given in items_of(options.get(option)):
             own.setdefault(names.resolve(str(given)), {})[option] = True

@@ -1,5 +1,6 @@
 """A stored column becomes a typed one: numbers, dates, levels or IDs."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -177,10 +178,14 @@ def _ordered(column: Column, order: tuple[str, ...]) -> Column:
 
 
 def _require_spelt_right(column: Column, choices: Choices) -> None:
-    """A word declared missing may be absent from the data, unless it is a near miss for a level."""
+    """A word declared missing may be absent from the data, unless it is a near miss for a level or date."""
     noted = folded(" ".join(column.notes))
-    for word in choices.missing_here if column.has_levels else ():
-        if word[:1].isalpha() and folded(quoted(word)) not in noted:
+    for word in (word for word in choices.missing_here if folded(quoted(word)) not in noted):
+        if column.kind is Kind.DATE and re.fullmatch(r"\d\d?[-/.]\w+[-/.]\d+", word):
+            raise CovaryError(
+                f"No date in '{column.name}' is written {quoted(word)}. Give it to --missing as 2024-01-31."
+            )
+        if column.has_levels and word[:1].isalpha():
             from difflib import get_close_matches
 
             if get_close_matches(folded(word), map(folded, column.levels[:MAX_LEVELS]), 1, 0.8):

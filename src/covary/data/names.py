@@ -39,6 +39,10 @@ class Names:
             raise CovaryError(
                 f"The name '{name}' could mean the column {options}. Write the one that you mean."
             )
+        if "," in name and all(map(self.find, name.split(","))):
+            raise CovaryError(
+                f"'{name[:200]}' is several columns. Name them one by one, and repeat an option for each."
+            )
         raise CovaryError(f"There is no column '{name[:200]}'. {suggestion(name[:200], self.known)}")
 
 

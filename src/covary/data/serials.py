@@ -20,7 +20,8 @@ _STAND_INS = dates_among(["1899-12-30", "1899-12-31", "1900-01-01", "1904-01-01"
 _EARLIEST, _LATEST = dates_among(["1800-01-01", "2200-01-01"])
 _TEN_YEARS = 3653
 _DATE_WORD = re.compile(
-    r"(?<!to )\b(?:(?!(?:up|candi|man|vali|se)date)\w*date|\w*datum|dob|dod|dato|fecha)\d*\b"
+    r"(?<!to )\b(?:(?!(?:up|candi|man|vali|se|exu|transu|etomi|methylpheni)date)\w*date"
+    r"|\w*datum|dob|dod|dato|fecha)\d*\b"
     r"(?!.* (?:id|days)\b)"
 )
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from covary.data.formats.frames import read_frame
@@ -26,10 +27,16 @@ class _Categories:
 
     def applied(self, read: Reader) -> RawColumn:
         column = read()
-        series = column.series.cast(pl.Enum(self.levels), strict=False)
-        # Where later parts of the data declare other levels, there is no one order.
-        is_whole = series.null_count() == column.series.null_count()
-        return RawColumn(series, ordered=self.ordered) if is_whole else column
+        used = column.series.unique().drop_nulls()
+        levels = used.cast(pl.Enum(self.levels), strict=False)
+        if used.is_empty() or levels.has_nulls():  # Parts of the data that differ have no one order.
+            return column
+        # A look-up by code is several times faster than casting every row, which goes by its text.
+        codes = used.to_physical().to_numpy()
+        places = np.zeros(codes.max() + 1, np.uint32)
+        places[codes] = np.arange(len(codes))
+        by_code = levels.gather(places)
+        return RawColumn(by_code.gather(column.series.to_physical()), ordered=self.ordered)
 
 
 def read_parquet(content: bytes, source: Source) -> RawTable:
