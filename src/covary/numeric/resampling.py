@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from covary.numeric.arrays import Floats, Integers
 
-Counts = NDArray[np.uint8]  # resamples by rows: how often each row was drawn
+Counts = NDArray[np.uint8 | np.uint32]  # resamples by rows: how often each row was drawn
 Columns = Callable[[slice], Floats]  # gives some rows of a matrix, as columns by rows
 
 BLOCK_CELLS = 1 << 16

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import compress
 
 from covary.analyses.correlation.study import level_scores
+from covary.analyses.variables import refuse_id_or_date
 from covary.data import Column, Dataset, Kind
 from covary.data.cells import argument, as_number
 from covary.errors import CovaryError, counted, listed
@@ -82,12 +83,7 @@ def _answers(column: Column) -> list[tuple[float, str]]:
 
 
 def _scores(column: Column) -> Floats:
-    if column.kind in (Kind.ID, Kind.DATE):
-        what = "looks like an ID" if column.kind is Kind.ID else "holds dates"
-        raise CovaryError(
-            f"'{column.name}' {what}. Leave it out, or read it as a number with --numeric "
-            f"{argument(column.name)}."
-        )
+    refuse_id_or_date(column, "variable")
     if column.kind is not Kind.CATEGORICAL or column.level_numbers:
         return column.scores()
     if len(column.levels) > 2:

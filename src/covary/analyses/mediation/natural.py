@@ -4,7 +4,7 @@ With Y(x, x') the mean outcome at exposure x with the mediators as they would be
 direct = Y(end, start) - Y(start, start), and indirect = Y(end, end) - Y(end, start).
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import product
@@ -14,11 +14,13 @@ import numpy as np
 from covary.analyses.bootstrap import Draws
 from covary.analyses.mediation.regressions import indistinct
 from covary.analyses.mediation.study import Response, Study
+from covary.formula.build import combined_codes
 from covary.formula.design import Design
 from covary.numeric import batch_fits
-from covary.numeric.arrays import Floats, Mask
+from covary.numeric.arrays import Floats, Integers, Mask
 from covary.numeric.logistic_normal import mean_risk
 from covary.numeric.resampling import Counts, cross_products, every_row_once, weighted_blocks
+from covary.numeric.segments import starts_of
 
 DIRECT, INDIRECT, TOTAL = range(3)  # then each mediator's own indirect effect
 
@@ -50,6 +52,28 @@ class Models:
         if self.study.interaction:
             block[self.mediators + len(self.mediators)] = block[self.exposure] * block[self.mediators]
         return block
+
+    def covariate_blocks(self, tallies: Counts) -> Iterator[tuple[Floats, Floats]]:
+        """As `weighted_blocks`, with one row for each pattern of covariates."""
+        scales = self._covariates.basis.scales[:, None]
+        return weighted_blocks(tallies, lambda rows: self._patterns.matrix(rows) / scales)
+
+    def by_pattern(self, counts: Counts) -> Counts:
+        """Predicted risks depend on a row through its covariates alone, which many rows may share."""
+        order, starts = self._pattern_runs
+        return np.add.reduceat(counts.take(order, axis=1), starts, axis=1, dtype=np.uint32)
+
+    @cached_property
+    def _pattern_runs(self) -> tuple[Integers, Integers]:
+        own = (np.unique(column.values, return_inverse=True)[1] for column in self.study.covariates)
+        codes = combined_codes([np.zeros(self.study.cases.n_rows, np.intp), *own])
+        order = np.argsort(codes, kind="stable")
+        return order, starts_of(codes[order])
+
+    @cached_property
+    def _patterns(self) -> Design:
+        order, starts = self._pattern_runs
+        return self._covariates.take(order[starts])
 
     @cached_property
     def _starts(self) -> dict[int, Floats]:
@@ -150,7 +174,7 @@ class _Fitted:
         means: Floats = np.vecdot(at_exposure, self.grams[:, None, 0, : self.models.exposure]) / n
         for place in np.flatnonzero(self.models.yes_no):
             means[:, place] = 0
-            for weights, block in weighted_blocks(self.counts, self.models.columns):
+            for weights, block in self.models.covariate_blocks(self._tallies):
                 means[:, place] += np.vecdot(weights, _chance(at_exposure[:, place], block)) / n
         return means
 
@@ -162,8 +186,8 @@ class _Fitted:
         centre = _at(self.of_outcome[:, : width + 1], exposure) + np.vecmat(amounts, mediators[:, ~yes_no])
         spread = np.sqrt(np.maximum(np.vecdot(amounts, np.matvec(self._residual_covariance, amounts)), 0))
         total = np.zeros(len(self.counts))
-        for weights, block in weighted_blocks(self.counts, self.models.columns):
-            log_odds = centre @ block[:width]
+        for weights, block in self.models.covariate_blocks(self._tallies):
+            log_odds = centre @ block
             chances = [_chance(mediators[:, place], block) for place in np.flatnonzero(yes_no)]
             for events in product((0, 1), repeat=len(chances)):
                 shares = weights
@@ -172,6 +196,10 @@ class _Fitted:
                 shift = slopes[:, yes_no] @ np.array(events, float)
                 total += np.vecdot(shares, mean_risk(log_odds + shift[:, None], spread))
         return np.asarray(total / self.counts.shape[1])
+
+    @cached_property
+    def _tallies(self) -> Counts:
+        return self.models.by_pattern(self.counts)
 
     @cached_property
     def _residual_covariance(self) -> Floats:
@@ -200,5 +228,5 @@ def _at(coefficients: Floats, exposure: float | Floats) -> Floats:
 
 
 def _chance(coefficients: Floats, block: Floats) -> Floats:
-    log_odds = coefficients @ block[: coefficients.shape[1]]
+    log_odds = coefficients @ block
     return np.asarray(1 / (1 + np.exp(np.minimum(-log_odds, 500))))

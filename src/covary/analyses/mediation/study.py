@@ -6,7 +6,7 @@ from math import floor, isfinite, log10
 
 import numpy as np
 
-from covary.analyses.yes_no import yes_no
+from covary.analyses.variables import refuse_id_or_date, yes_no
 from covary.data import Column, Dataset, Kind
 from covary.data.cells import argument
 from covary.data.levels import reference_level
@@ -80,7 +80,7 @@ def prepare(dataset: Dataset, request: Request) -> Study:
     part_of = _parts_by_name(parts)
     cases = complete_cases(dataset, part_of)
     for name, part in part_of.items():
-        _require_modelled(cases.columns[name], part)
+        refuse_id_or_date(cases.columns[name], part)
         cases.require_variation(name, part)
     mediators = [_mediator(name, cases) for name in through]
     response = _outcome(outcome, cases, request.event)
@@ -108,15 +108,6 @@ def _parts_by_name(parts: dict[str, list[str]]) -> dict[str, str]:
             if part_of.setdefault(name, part) != part:
                 raise CovaryError(f"'{name}' is given as both {part_of[name]} and {part}. Give it one part.")
     return part_of
-
-
-def _require_modelled(column: Column, part: str) -> None:
-    if column.kind in (Kind.ID, Kind.DATE):
-        what = "looks like an ID" if column.kind is Kind.ID else "holds dates"
-        raise CovaryError(
-            f"The {part} '{column.name}' {what}. Choose another, or read it as a number with "
-            f"--numeric {argument(column.name)}."
-        )
 
 
 def _scores(column: Column, part: str) -> Floats:

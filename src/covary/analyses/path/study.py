@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from covary.analyses.path.equations import Equations
-from covary.analyses.yes_no import yes_no
+from covary.analyses.variables import yes_no
 from covary.data import Dataset, Kind
 from covary.data.cells import argument
 from covary.errors import CovaryError, counted, listed

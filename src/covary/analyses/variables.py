@@ -1,5 +1,6 @@
-"""A two-valued variable that is explained by others, as 1 for its event and 0."""
+"""What the analyses that take no formula ask of their variables."""
 
+from covary.data import Column, Kind
 from covary.data.cells import argument
 from covary.errors import CovaryError, listed
 from covary.formula.cases import Cases
@@ -7,8 +8,17 @@ from covary.formula.outcome import Outcome, OutcomeKind, code_outcome
 from covary.formula.terms import Formula, Variable
 
 
+def refuse_id_or_date(column: Column, part: str) -> None:
+    if column.kind in (Kind.ID, Kind.DATE):
+        what = "looks like an ID" if column.kind is Kind.ID else "holds dates"
+        raise CovaryError(
+            f"The {part} '{column.name}' {what}. Leave it out, or read it as a number with "
+            f"--numeric {argument(column.name)}."
+        )
+
+
 def yes_no(name: str, cases: Cases) -> Outcome:
-    """For a variable that --event does not speak of. In doubt, --reference must name the other level."""
+    """As 1 and 0, where --event does not speak of it. In doubt, --reference must name the other level."""
     try:
         return code_outcome(Formula((Variable(name),), "plain", ()), cases, OutcomeKind.BINARY, None)
     except CovaryError:
