@@ -96,3 +96,17 @@ def test_a_centred_inverse_outcome_predicts_the_same_on_the_original_scale():
     )
     assert plain["original_estimate"].null_count() == 0
     assert_allclose(centred.to_numpy(), plain.to_numpy())
+
+
+def test_beside_a_spline_a_main_effect_applies_at_zero():
+    result = covary.regress(DATA, "y ~ spline(center(age), 4) * sex")
+    female, male = result.predict(pl.DataFrame({"age": DATA["age"].mean(), "sex": ["female", "male"]}))[
+        "estimate"
+    ]
+    assert_allclose(row(result.coefficients, term="(Intercept)")["estimate"], female)
+    assert_allclose(row(result.coefficients, term="sex")["estimate"], male - female)
+
+
+def test_levels_that_strata_keep_from_their_reference_are_refused():
+    with pytest.raises(covary.CovaryError, match="never compared with its reference"):
+        covary.regress(DATA, "surv(years, died) ~ site + age + strata(region)")
