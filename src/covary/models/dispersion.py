@@ -12,7 +12,7 @@ from covary.numeric.distributions import chi_square_p
 
 # With fewer spare rows, extra variation can be neither measured nor told from a missing term.
 FEWEST_DF = 5
-# Pearson's χ² over its df. Above the second, the usual rule of thumb, a slight sign is enough.
+# Pearson's χ² over its df. The second is the usual rule of thumb.
 NOTICEABLY, PLAINLY = 1.1, 1.5
 FEW_EXPECTED = 5
 
@@ -68,7 +68,7 @@ def needs_widening(fit: GlmFit, found: Dispersion | None) -> bool:
     """A test at 0.05 misses too much. But in a sparse table a few odd rows can make a mild excess."""
     if found is None or found.df < FEWEST_DF or found.pearson <= NOTICEABLY:
         return False
-    return found.p_value < (0.2 if found.pearson > PLAINLY else 0.001 if _is_sparse(fit) else 0.1)
+    return found.p_value < (0.001 if found.pearson <= PLAINLY and _is_sparse(fit) else 0.2)
 
 
 def _is_sparse(fit: GlmFit) -> bool:
