@@ -89,6 +89,8 @@ def test_mild_overdispersion_widens_errors_and_a_sparse_table_needs_more_evidenc
 ):
     result = covary.regress(pl.DataFrame({"y": events * copies, "of": total}), "proportion(y, of) ~ 1")
     assert (result.fit.get("se") == "quasi-binomial") == is_widened
+    is_failed = result.checks.filter(name="dispersion")["status"][0] == "fail"
+    assert ("p-values allow for that" in " ".join(result.document.results)) == (is_widened and is_failed)
 
 
 def test_standardised_risks_of_one_predictor_are_the_observed_ones():

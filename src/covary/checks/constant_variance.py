@@ -1,7 +1,5 @@
 """Is the residuals' variance the same everywhere? Koenker's form of the Breusch-Pagan test."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from covary.checks.finding import Finding, Subject, judged
@@ -13,17 +11,12 @@ from covary.numeric.distributions import chi_square_p
 NOTICEABLE, SERIOUS = 0.1, 0.2
 
 
-@dataclass(frozen=True, eq=False)
-class ConstantVariance(Finding):
-    is_remedied: bool = False  # by HC3 errors
-
-
 def check(subject: Subject) -> Finding:
     fit = subject.fit
     assert isinstance(fit, LinearFit)
     design = fit.design
     if fit.is_exact or not fit.df_model:
-        return ConstantVariance("constant_variance", "not-applicable")
+        return Finding("constant_variance", "not-applicable")
     squares = fit.residuals**2 / (fit.ss_residual / design.n) - 1
     total = weighted.total(squares**2, design.weights)
     cross, sums = design.sum(
@@ -35,9 +28,9 @@ def check(subject: Subject) -> Finding:
     if constant_left > 1e-8 * design.n:  # The test has an intercept, also where the model has none.
         explained, df = explained + float(sums @ slopes) ** 2 / constant_left, df + 1
     if total < 1e-12 * design.n or not df:
-        return ConstantVariance("constant_variance", "not-applicable")
+        return Finding("constant_variance", "not-applicable")
     statistic = design.n * explained / total
     p_value = float(chi_square_p(statistic, df))
     size = np.sqrt(max(explained - df * total / design.n, 0) / design.n)
     status = judged(p_value, size, NOTICEABLE, SERIOUS)
-    return ConstantVariance("constant_variance", status, statistic, df, p_value, is_remedied=fit.is_robust)
+    return Finding("constant_variance", status, statistic, df, p_value, is_remedied=fit.is_robust)

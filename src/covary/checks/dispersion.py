@@ -14,11 +14,10 @@ FAR_BELOW = 0.7
 @dataclass(frozen=True, eq=False)
 class Spread(Finding):
     is_too_small: bool = False
-    is_allowed_for: bool = False  # by the errors
 
     @property
     def narrows_intervals(self) -> bool:
-        return bool(SEVERITY[self.status]) and not self.is_too_small and not self.is_allowed_for
+        return bool(SEVERITY[self.status]) and not self.is_too_small and not self.is_remedied
 
 
 def check(subject: Subject) -> Finding | None:
@@ -32,4 +31,4 @@ def check(subject: Subject) -> Finding | None:
         return Spread("dispersion", "warn", found.pearson, found.df, found.p_value, is_too_small=True)
     status = judged(found.p_value, found.ratio - 1, NOTICEABLE, SERIOUS)
     is_widened = isinstance(fit, RiskFit) and fit.is_widened
-    return Spread("dispersion", status, found.pearson, found.df, found.p_value, is_allowed_for=is_widened)
+    return Spread("dispersion", status, found.pearson, found.df, found.p_value, is_remedied=is_widened)

@@ -1,6 +1,6 @@
 """What a check looks at, and what it gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
 from covary.formula.cases import Cases
@@ -33,6 +33,7 @@ class Finding:
     df: float | None = None
     p_value: float | None = None
     count: int | None = None
+    is_remedied: bool = field(default=False, kw_only=True)  # by the standard errors
 
 
 def judged(p_value: float, size: float, noticeable: float, serious: float) -> Status:

@@ -159,6 +159,10 @@ def results(regression: Regression, telling: Telling, verdicts: Sequence[Verdict
 def caveats(regression: Regression, verdicts: Sequence[Verdict]) -> Iterator[str]:
     if failed := _checks(regression, verdicts, ("fail",)):
         yield f"The model did not meet the check{'s' * (len(failed) > 1)} of {all_listed(failed)}."
+    for finding, verdict in zip(regression.findings, verdicts, strict=True):
+        if finding.status == "fail" and finding.is_remedied:
+            fault = "that" if len(failed) == 1 else f"the failed check of {verdict.title.lower()}"
+            yield f"The intervals and p-values allow for {fault}."
     if any(finding.name == "causal_diagram" and finding.status == "fail" for finding in regression.findings):
         yield "By the causal diagram, this adjustment leaves the exposure's estimate biased."
 

@@ -1,4 +1,4 @@
-from covary.checks.constant_variance import ConstantVariance
+from covary.checks.finding import Finding
 from covary.document.values import Number
 from covary.models.fit import Fit
 from covary.report.regression.findings import p_stated, passed
@@ -6,7 +6,7 @@ from covary.report.regression.findings import p_stated, passed
 TITLE = "Constant variance"
 
 
-def word(finding: ConstantVariance, fit: Fit) -> tuple[str, str]:
+def word(finding: Finding, fit: Fit) -> tuple[str, str]:
     if finding.status == "not-applicable":
         return TITLE, "There is no spread of residuals to compare."
     number = f"Breusch-Pagan χ²({finding.df:g}) = {Number(finding.statistic, 2)}, {p_stated(finding)}."

@@ -19,11 +19,11 @@ def word(finding: Spread, fit: Fit) -> tuple[str, str]:
             "need be. If the outcome is a score or has a ceiling, an ordinal model may suit it better."
         )
     number += f"; {p_stated(finding)} for extra variation."
-    if finding.status == "pass" and finding.is_allowed_for:
+    if finding.status == "pass" and finding.is_remedied:
         return TITLE, f"{number} The evidence is weak, but this report's intervals allow for any excess."
     if finding.status == "pass":
         return TITLE, f"{number} {passed(finding, f'The {things} vary about as much as the model allows.')}"
-    if finding.is_allowed_for:
+    if finding.is_remedied:
         return TITLE, f"{number} The {things} vary more than chance. This report's intervals allow for that."
     if isinstance(fit, NegbinFit):
         remedy = "look for a few very large counts, or a missing predictor"
