@@ -161,3 +161,14 @@ def test_a_model_that_is_no_straight_line_is_not_flattened(form):
     whole = covary.regress(data, formula).coefficients["estimate"][-1]
     imputed = covary.regress(with_gaps(data, "x", share=0.35), formula, impute=3).coefficients["estimate"][-1]
     assert imputed == pytest.approx(whole, rel=0.06)
+
+
+def test_a_factor_that_another_determines_is_refused_but_can_be_auxiliary():
+    rng = np.random.default_rng(1)
+    site = rng.integers(4, size=300)
+    sites = [None if gap else "ABCD"[code] for code, gap in zip(site, rng.random(300) < 0.15, strict=True)]
+    data = pl.DataFrame({"site": sites, "region": np.where(site < 2, "N", "S"), "y": rng.normal(site)})
+    with pytest.raises(covary.CovaryError, match=r"'site' determines 'region'.*--auxiliary region"):
+        covary.regress(data, "y ~ region + site", impute=2)
+    slopes = covary.regress(data, "y ~ site", impute=2, auxiliary="region").coefficients["estimate"][1:]
+    assert_allclose(slopes, [1, 2, 3], atol=0.4)

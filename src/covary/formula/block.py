@@ -90,7 +90,7 @@ class Block:
             return sums
         runs = np.repeat(np.arange(len(starts)), np.diff(starts, append=self.n_rows))
         cells = np.bincount(self.codes * len(starts) + runs, values, self._n_codes * len(starts))
-        return self._joined(sums, cells.reshape(self._n_codes, -1)[self.wide.levels])
+        return self._joined(sums, np.asarray(cells, float).reshape(self._n_codes, -1)[self.wide.levels])
 
     def gram(self, row_weights: Floats | None = None) -> Floats:
         """X'WX, with the frequency weights times `row_weights`, which are not negative."""

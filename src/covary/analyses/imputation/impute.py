@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import permutations
 
 import numpy as np
 
@@ -9,11 +10,13 @@ from covary.analyses.imputation.chains import Chain, Donors, chains_for, random_
 from covary.analyses.imputation.features import features_of
 from covary.analyses.seeded import map_tracked
 from covary.data import Column, Dataset, Kind
+from covary.data.cells import argument
 from covary.errors import CovaryError
 from covary.formula.cases import Cases, complete_cases
 from covary.formula.design import Design
 from covary.formula.outcome import OutcomeKind
 from covary.formula.terms import Formula, Term
+from covary.models.clustered.levels import is_constant_within
 from covary.numeric.arrays import Integers
 
 MOST_STRATA = 30
@@ -72,6 +75,7 @@ def impute(
     for column in incomplete:
         rough.require_variation(column.name, "column")
     design = design_of(rough)
+    _refuse_nested(design, cases)
     incomplete = [_as_used(column, design) for column in incomplete]
     observed = np.flatnonzero(~cases.columns[design.outcome.column.name].missing)
     plan = chains_for(
@@ -84,6 +88,22 @@ def impute(
     designs = [_with_donors(design, cases, chain.donors, design_of) for chain in chains]
     methods = {imputer.name: imputer.regressor.model.name for imputer in plan.imputers}
     return Imputation(incomplete, methods, plan.weighed, auxiliary, interactions, chains, first, designs)
+
+
+def _refuse_nested(design: Design, cases: Cases) -> None:
+    """A few imputed rows would break the nesting, and those alone would then decide a coefficient."""
+    main = [term.variables[0] for term in design.formula.terms if len(term.variables) == 1]
+    factors = [v for v in main if design.encodings[v].is_categorical]
+    for inner, outer in permutations(factors, 2):
+        seen = ~(cases.columns[inner.column].missing | cases.columns[outer.column].missing)
+        codes, values = (design.values[variable][seen].astype(np.intp) for variable in (inner, outer))
+        n_levels = len(design.encodings[inner].source.levels)
+        if seen.any() and not seen.all() and np.ptp(values) and is_constant_within(values, codes, n_levels):
+            raise CovaryError(
+                f"'{inner.column}' determines '{outer.column}' wherever both are known, so their effects "
+                f"cannot be told apart. Take '{outer.column}' out of the formula, and add --auxiliary "
+                f"{argument(outer.column)}."
+            )
 
 
 def _as_used(column: Column, design: Design) -> Column:
