@@ -1,7 +1,7 @@
 """The likelihood of a single random intercept, by adaptive Gauss-Hermite quadrature."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import pairwise
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 
 from covary.execute.pool import sum_parallel
-from covary.formula.design import Design
+from covary.formula.design import Block, Design
 from covary.models.clustered.conditional import LARGEST_SD, Conditional, Marginal, evaluated
 from covary.models.clustered.levels import Level
 from covary.models.clustered.search import Point, Summit, climb, covariance_of
@@ -78,17 +78,49 @@ class Integral:
         value = float(np.sum(peaks + np.log(totals) - np.log(curvature) / 2))
 
         # Louis: the information is the mean of the one with u known, less the variance of that score.
-        known = np.array([*(by_cluster(scores * column) for column in block.x), by_cluster(scores) * u])
-        means = np.einsum("pkg,kg->pg", known, posterior)
-        deviations = ((known - means[:, None]) * np.sqrt(posterior)).reshape(len(known), -1)
-        row_u = np.repeat(u, sizes, -1)
+        known = np.array([*(by_cluster(scores * column) for column in block.narrow), by_cluster(scores) * u])
+        means, deviations = _moments(known, posterior)
+        if block.wide is None:
+            gradient, variance = means.sum(axis=1), deviations @ deviations.T
+        else:
+            gradient, variance = _with_levels(block, sizes, scores, posterior, means.sum(axis=1), deviations)
+        row_u, unweighted = np.repeat(u, sizes, -1), replace(block, weights=None)
         information *= np.repeat(posterior, sizes, -1)
-        expected = np.empty((len(known), len(known)))
-        expected[:-1, :-1] = (block.x * information.sum(axis=0)) @ block.x.T
+        expected = np.empty_like(variance)
+        expected[:-1, :-1] = unweighted.gram(information.sum(axis=0))
         information *= row_u
-        expected[-1, :-1] = expected[:-1, -1] = block.x @ information.sum(axis=0)
+        expected[-1, :-1] = expected[:-1, -1] = unweighted.cross(information.sum(axis=0))
         expected[-1, -1] = np.vdot(information, row_u)
-        return value, means.sum(axis=1), expected - deviations @ deviations.T
+        return value, gradient, expected - variance
+
+
+def _moments(known: Floats, posterior: Floats) -> tuple[Floats, Floats]:
+    """Of parameters by points by clusters: the means, and deviations whose products are the variance."""
+    means = np.einsum("pkg,kg->pg", known, posterior)
+    return means, ((known - means[:, None]) * np.sqrt(posterior)).reshape(len(known), -1)
+
+
+def _with_levels(
+    block: Block, sizes: Integers, scores: Floats, posterior: Floats, gradient: Floats, deviations: Floats
+) -> tuple[Floats, Floats]:
+    """The gradient and the scores' variance with a wide factor, of which each cluster has few levels."""
+    from scipy import sparse
+
+    assert block.wide is not None and block.codes is not None
+    levels, start, (n_points, n_clusters) = block.wide.levels, block.wide.places.start, posterior.shape
+    cells, cell_of = np.unique(
+        block.codes * n_clusters + np.repeat(np.arange(n_clusters), sizes), return_inverse=True
+    )
+    (codes, clusters), n_codes = np.divmod(cells, n_clusters), max(levels.max(), block.codes.max()) + 1
+    known = np.array([[np.bincount(cell_of, at_point) for at_point in scores]], float)
+    (means,), (own,) = _moments(known, posterior[:, clusters])
+    places = np.tile(codes, n_points), (clusters + n_clusters * np.arange(n_points)[:, None]).ravel()
+    wide = sparse.csr_array((own, places), (n_codes, posterior.size))[levels]
+    shared = wide @ deviations.T
+    variance = np.block([[deviations @ deviations.T, shared.T], [shared, (wide @ wide.T).toarray()]])
+    order = np.r_[:start, len(gradient) : len(variance), start : len(gradient)]
+    whole: Floats = np.append(gradient, np.asarray(np.bincount(codes, means, n_codes), float)[levels])
+    return whole[order], variance[np.ix_(order, order)]
 
 
 def by_quadrature(design: Design, level: Level, start: Floats, scales: Floats, has_spread: bool) -> Marginal:
