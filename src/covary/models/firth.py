@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 
@@ -87,40 +88,41 @@ class FirthFit(LogisticFit):
     def _maximum(self, contrasts: Floats) -> float:
         """The highest penalised log likelihood with the contrasts at zero."""
         nearest = moved(self._peak, contrasts, -contrasts @ self.parameters)
-        found = held_maximum(self._evaluate, nearest, contrasts)
-        found = found or held_maximum(self._evaluate, np.zeros_like(nearest), contrasts)
-        return self._highest(contrasts, found).value if found else np.nan
+        found = [held_maximum(self._evaluate, nearest, contrasts)]
+        if found[0] is None or self._is_far(found[0], contrasts):
+            found.append(held_maximum(self._evaluate, np.zeros_like(nearest), contrasts))
+        best = max(filter(None, found), key=attrgetter("value"), default=None)
+        return self._highest(contrasts, best).value if best else np.nan
+
+    def _is_far(self, found: Profile, contrasts: Floats) -> bool:
+        """A peak where the quadratic approximation puts it needs no second search."""
+        expected = moved(self._peak, contrasts, contrasts @ (found.parameters - self.parameters))
+        return bool(np.abs((found.parameters - expected) * self.design.basis.scales).max() > FAR)
 
     def _highest(self, contrasts: Floats, found: Profile) -> Profile:
         """The highest peak at which the contrasts have the values that they have at `found`."""
-        held = contrasts @ found.parameters
-
-        def start(origin: Optimum) -> Floats:
-            return moved(origin, contrasts, held - contrasts @ origin.parameters)
-
-        # A peak where the quadratic approximation puts it needs no second search.
-        if np.abs((found.parameters - start(self._peak)) * self.design.basis.scales).max() < FAR:
-            return found
-        rivals = (held_maximum(self._evaluate, start(origin), contrasts) for origin in self._origins)
-        return max([found, *filter(None, rivals)], key=lambda profile: profile.value)
+        starts = [
+            moved(origin, contrasts, contrasts @ (found.parameters - origin.parameters))
+            for origin in (self._origins if self._is_far(found, contrasts) else ())
+        ]
+        rivals = (held_maximum(self._evaluate, start, contrasts) for start in starts)
+        return max([found, *filter(None, rivals)], key=attrgetter("value"))
 
     @cached_property
     def _origins(self) -> list[Optimum]:
-        """Points to search from, each with the covariance along which it is moved to the held values."""
-        basis, width = self.design.basis, len(self.parameters)
+        """Points to seek rival peaks from, each with the covariance along which it moves to held values."""
+        basis, estimate, width = self.design.basis, self.parameters, len(self.parameters)
+        if self.design.n_rows * width**2 > EXACT_WORK or self.rows.leverage.max() < HIGH_LEVERAGE:
+            return []
         even, own = np.diag(basis.scales**-2.0), basis.to_working @ basis.to_working.T
-        origins = [(self.parameters, self.parameter_covariance), (0 * self.parameters, even)]
-        if self.design.n_rows * width**2 <= EXACT_WORK and self.rows.leverage.max() > HIGH_LEVERAGE:
-            rng = np.random.default_rng(0)
-            steps = (
-                rng.standard_normal((RANDOM_STARTS, width)) @ np.linalg.cholesky(self.parameter_covariance).T
-            )
-            origins += [(0 * self.parameters, own), (self.parameters, own)]
-            origins += [
-                (self.parameters + step, even)
-                for step in (0 * self.parameters, self.parameters, *(2 * steps))
-            ]
-        return [Optimum(point, np.nan, covariance) for point, covariance in origins]
+        noise = np.random.default_rng(0).standard_normal((RANDOM_STARTS, width))
+        scattered = estimate + 2 * noise @ np.linalg.cholesky(self.parameter_covariance).T
+        return [
+            self._peak,
+            *(Optimum(times * estimate, np.nan, own) for times in (0, 1)),
+            *(Optimum(times * estimate, np.nan, even) for times in (0, 1, 2)),
+            *(Optimum(point, np.nan, even) for point in scattered),
+        ]
 
 
 def _ratio_test(fall: float, df: int) -> Test:
