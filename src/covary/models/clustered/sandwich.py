@@ -69,8 +69,8 @@ class Sandwich:
 
     covariance: Floats
     to_basis: Floats  # for contrasts
-    shares: Floats  # A, for each decomposed cluster
-    pulls: Floats  # A (I - A)^(-1/2), likewise
+    directions: Floats  # for each decomposed cluster, orthogonal rows whose cross-product is its A
+    inflation: Floats  # what (I - A)^(-1/2) multiplies each by
     others: Floats  # the sum of the other clusters' A
     others_weighted: Floats  # and of A times its trace
     most_df: float
@@ -86,16 +86,17 @@ class Sandwich:
         """Those of the sandwich's variance, were the working model true."""
         if not len(contrasts):
             return np.zeros(0)
-        size = max(CELLS_AT_ONCE // max(self.shares[:, 0].size, 1), 64)
+        size = max(CELLS_AT_ONCE // max(self.directions[:, 0].size, 1), 16)
         parts = np.split(contrasts @ self.to_basis.T, range(size, len(contrasts), size))
         return np.concatenate([self._df(part) for part in parts])
 
     def _df(self, w: Floats) -> Floats:
         w = w / np.maximum(np.linalg.norm(w, axis=1, keepdims=True), 1e-300)
-        shape = (len(w), len(self.shares), w.shape[1])
-        own = np.matvec((w @ self.shares.reshape(-1, shape[2]).T).reshape(shape), w)
-        pulled = (w @ self.pulls.reshape(-1, shape[2]).T).reshape(shape)
-        lengths = np.square(pulled) @ np.ones(shape[2])
+        count, rank, width = self.directions.shape
+        along = (w @ self.directions.reshape(-1, width).T).reshape(len(w), count, rank)
+        own = np.square(along) @ np.ones(rank)
+        pulled = ((along * self.inflation).swapaxes(0, 1) @ self.directions).swapaxes(0, 1)
+        lengths = np.square(pulled) @ np.ones(width)
         between = np.sum((pulled.mT @ pulled) ** 2, axis=(1, 2)) - np.vecdot(lengths, lengths)
         mean = own.sum(axis=1) + linalg.row_quadratic_forms(w.T, self.others)
         # For the many small clusters this is a bound, which errs towards fewer df.
@@ -118,31 +119,31 @@ def sandwich_of(
     leverages = clusters.sums(np.einsum("ij,ij->j", rows, rows))
     cut = np.sort(leverages)[-MOST_DECOMPOSED - 1] * (1 + 1e-9) if clusters.count > MOST_DECOMPOSED else -1
     is_large = leverages > min(cut, LARGEST_IN_SERIES)
-    shares = _shares(rows, clusters.codes, np.flatnonzero(is_large[clusters.codes]))
-    others = np.eye(len(rows)) - shares.sum(axis=0)
-    values, axes = np.linalg.eigh(shares)
+    values, directions = _decomposed(rows, clusters.codes, np.flatnonzero(is_large[clusters.codes]))
+    flat = directions.reshape(-1, len(rows))
+    others = np.eye(len(rows)) - flat.T @ flat
     is_alone = values > FULL_LEVERAGE
     if is_alone.sum() > clusters.count / 2:
         raise CovaryError(
             f"The {clusters.count:,} values of '{clusters.name}' are too few for these predictors: most of "
             "the clusters decide a coefficient alone. Use fewer predictors, or a mixed model."
         )
-    values[is_alone] = 0
-    inflation = 1 / np.sqrt(1 - values)
-    large = np.einsum("gij,jg->ig", (axes * inflation[:, None]) @ axes.mT, scores[:, is_large])
+    # A cluster that decides a coefficient alone leaves no residual there, and gets the model's variance.
+    alone = directions[is_alone]
+    values[is_alone], directions[is_alone] = 0, 0
+    inflation, large = 1 / np.sqrt(1 - values), scores.T[is_large]
+    added = np.matvec(directions, large) * inflation**2 / (1 + inflation)  # (inflation - 1) / values
     leverages[is_large] = 0
     corrected = _by_series(rows, scores * ~is_large, clusters, leverages.max())
-    # A cluster that decides a coefficient alone leaves no residual there, and gets the model's variance.
-    alone = axes.mT[is_alone]
-    corrected[:, is_large] = large
+    corrected[:, is_large] = (large + np.vecmat(added, directions)).T
     meat = corrected @ corrected.T + dispersion * alone.T @ alone
     rows *= np.sqrt(leverages)[clusters.codes]
     to_basis = lower.T @ bread
     return Sandwich(
         to_basis.T @ meat @ to_basis,
         to_basis,
-        (axes * values[:, None]) @ axes.mT,
-        (axes * (values * inflation)[:, None]) @ axes.mT,
+        directions,
+        inflation,
         others,
         rows @ rows.T,
         clusters.count - 1,
@@ -150,11 +151,20 @@ def sandwich_of(
     )
 
 
-def _shares(rows: Floats, codes: Integers, chosen: Integers) -> Floats:
+def _decomposed(rows: Floats, codes: Integers, chosen: Integers) -> tuple[Floats, Floats]:
+    """The eigenvalues of some clusters' A, and its eigenvectors times their roots."""
     chosen = chosen[np.argsort(codes[chosen], kind="stable")]
     ends = np.flatnonzero(np.diff(codes[chosen], append=-1)) + 1
-    shares = [own.T @ own for own in np.split(rows.T[chosen], ends)[:-1]]
-    return np.array(shares).reshape(len(shares), len(rows), len(rows))
+    parts, longest = np.split(rows.T[chosen], ends)[:-1], np.diff(ends, prepend=0).max(initial=1)
+    if longest >= len(rows) and parts:
+        values, axes = np.linalg.eigh([own.T @ own for own in parts])
+        return values, axes.mT * np.sqrt(np.maximum(values, 0))[..., None]
+    # A has no more directions than its cluster has rows, which matters beside a factor of many levels.
+    padded = np.zeros((len(parts), longest, len(rows)))
+    for target, own in zip(padded, parts, strict=True):
+        target[: len(own)] = own
+    values, axes = np.linalg.eigh(padded @ padded.mT)
+    return values, axes.mT @ padded
 
 
 def _by_series(rows: Floats, scores: Floats, clusters: Clusters, largest: float) -> Floats:
