@@ -105,6 +105,14 @@ def test_alpha_reverses_items_keyed_the_other_way():
     assert scale["alpha"] == pytest.approx(4 / 3 * (1 - keyed.var(axis=0).sum() / keyed.sum(axis=1).var()))
 
 
+def test_alpha_of_the_whole_scale_counts_an_item_that_loads_on_nothing():
+    noise = np.random.default_rng(0).normal(size=len(DATA)) + DATA["q1"].to_numpy() / 10
+    items = DATA.select("q1", "q2", "q3", "q4").with_columns(weak=noise)
+    keyed = items.with_columns(-pl.col("q4")).to_numpy()
+    expected = 5 / 4 * (1 - keyed.var(axis=0).sum() / keyed.sum(axis=1).var())
+    assert covary.factor(items, factors=1).fit["alpha"] == pytest.approx(expected)
+
+
 def test_the_default_columns_are_the_measurements():
     answers = ["never", "rarely", "sometimes", "often", "always"]
     data = DATA.with_columns(
