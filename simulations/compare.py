@@ -164,11 +164,15 @@ def distance(own: pl.DataFrame, theirs: dict) -> float:
 
 
 def _lacks_a_cell(table: pl.DataFrame, formula: str) -> bool:
-    """Whether an interaction of two factors has an empty cell, for which R drops a column."""
-    if "a:b" not in formula or not table["a"].dtype == table["b"].dtype == pl.String:
+    """Whether the rows cannot determine the whole of an interaction, for which R drops a column."""
+    if "a:b" not in formula:
         return False
-    cells = table.select("a", "b").drop_nulls()
-    return cells.n_unique() < cells["a"].n_unique() * cells["b"].n_unique()
+    a, b = (
+        column.to_dummies().to_numpy() if column.dtype == pl.String else np.vander(column.to_numpy(), 2)
+        for column in table.select("a", "b").drop_nulls()
+    )
+    products = (a[:, :, None] * b[:, None]).reshape(len(a), -1)
+    return np.linalg.matrix_rank(products) < products.shape[1]
 
 
 def verdict(pairing: Pairing, design: tuple[pl.DataFrame, str, dict], theirs: dict) -> tuple[str, str]:

@@ -86,7 +86,8 @@ def impute(call, imputed):
     for name in ("coefficients", "crude", "subgroups"):
         assert_near(getattr(imputed, name), getattr(known, name))
     if len(known.predictions):
-        assert_allclose(imputed.predictions["estimate"], known.predictions["estimate"], rtol=0.05)
+        error = ((pl.col("ci_high") - pl.col("ci_low")) / 4).alias("std_error")
+        assert_near(imputed.predictions.with_columns(error), known.predictions.with_columns(error))
     assert_same(call.result(COMPLETE, impute=2), known)
 
 
