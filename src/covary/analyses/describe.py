@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import combinations
 from typing import Literal, get_args
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.data import Column, Dataset, Inspected, Kind
 from covary.errors import CovaryError, counted

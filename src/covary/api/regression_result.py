@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
+from propcache.api import cached_property
 
 from covary.analyses.regression.analysis import Regression
 from covary.api import regression_tables as tables

@@ -1,10 +1,10 @@
 """`covary.side_by_side`."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 
 import polars as pl
+from propcache.api import cached_property
 
 from covary.analyses.regression.lineup import Lineup, events_in
 from covary.api.regression_result import RegressionResult

@@ -1,13 +1,13 @@
 """The result of `pca` and of `factor`."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
+from propcache.api import cached_property
 
 from covary.analyses.factors.analysis import Spectrum, Structure
 from covary.analyses.factors.items import prepare

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from functools import cached_property
 from typing import Self
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.numeric.arrays import Array, Floats, Integers, Mask
 from covary.numeric.rows import is_streamed, kept, looked_up

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.data.choices import NO_CHOICES, Choices
 from covary.data.column import Column

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
+
+from propcache.api import cached_property
 
 from covary.data.cells import folded, tidy
 from covary.errors import CovaryError, listed, suggestion

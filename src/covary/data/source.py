@@ -1,8 +1,9 @@
 """Where a dataset came from."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
+
+from propcache.api import cached_property
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+
+from propcache.api import cached_property
 
 UNDEFINED = "undefined"
 _NOISE = 1e-12  # a relative difference this small is the arithmetic's, not the data's

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.formula.layout import MatrixColumn
 from covary.formula.outcome import Outcome

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Self
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.data import Column, Dataset, Kind
 from covary.errors import CovaryError, counted, listed

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
+from propcache.api import cached_property
 from scipy.linalg import solve_triangular
 
 from covary.execute.blocks import join_blocks, map_blocks, sum_blocks

@@ -3,10 +3,10 @@
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self, TypeAlias
 
 import networkx as nx
+from propcache.api import cached_property
 
 from covary.errors import CovaryError, listed, suggestion
 

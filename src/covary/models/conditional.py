@@ -1,10 +1,10 @@
 """Conditional logistic regression, for matched sets with any number of cases."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.errors import CovaryError, listed
 from covary.execute.pool import map_parallel, sum_parallel

@@ -1,10 +1,10 @@
 """Cox proportional hazards regression."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.errors import CovaryError
 from covary.formula.design import Design

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 from operator import attrgetter
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.execute.progress import tracked
 from covary.formula.design import Block, Design

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.formula.build import with_terms
 from covary.formula.design import Design

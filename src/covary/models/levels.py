@@ -1,11 +1,11 @@
 """What models share that give each level of the outcome a probability."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.errors import CovaryError
 from covary.formula.design import Block, Design

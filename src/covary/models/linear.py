@@ -3,10 +3,10 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from propcache.api import cached_property
 from scipy import special
 
 from covary.errors import CovaryError

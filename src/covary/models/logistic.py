@@ -1,10 +1,10 @@
 """Logistic regression, for a yes/no outcome or for events out of a total."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
+from propcache.api import cached_property
 from scipy import special
 
 from covary.formula.design import Design

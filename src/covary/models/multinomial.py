@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations
 from typing import Any
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.errors import CovaryError
 from covary.formula.design import Block, Design

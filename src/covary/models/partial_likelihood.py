@@ -6,9 +6,9 @@ multiple of S, D or their products.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.errors import CovaryError
 from covary.execute.pool import map_parallel, sum_parallel

@@ -1,10 +1,10 @@
 """Poisson regression, for counts and, with an offset, rates."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
+from propcache.api import cached_property
 from scipy import special
 
 from covary.errors import CovaryError

@@ -1,8 +1,9 @@
 """Logistic regression for proportions that vary from row to row more than chance allows."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
+
+from propcache.api import cached_property
 
 from covary.errors import CovaryError
 from covary.formula.design import Design

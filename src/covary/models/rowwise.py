@@ -1,9 +1,9 @@
 """Fits in which each row has one linear predictor and one residual: their leverage and influence."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.formula.design import Block
 from covary.formula.outcome import Outcome

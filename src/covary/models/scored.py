@@ -1,9 +1,9 @@
 """Fits whose rows have no single residual. Their checks work from the likelihood's derivatives."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.execute.blocks import join_blocks
 from covary.formula.design import Design

@@ -1,10 +1,10 @@
 """Maximum likelihood for acyclic linear equations, x = Bx + e, whose residuals e may covary."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.numeric import batch_fits
 from covary.numeric.arrays import Floats, Integers, Mask

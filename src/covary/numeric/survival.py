@@ -1,10 +1,10 @@
 """Risk sets, and what needs nothing more: Kaplan-Meier curves, the log-rank test and concordance."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.numeric.arrays import Array, Floats, Integers
 from covary.numeric.distributions import critical_value

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import polars as pl
+from propcache.api import cached_property
 
 from covary.api.result import Result, frame_of_rows
 from covary.document.blocks import Document

@@ -4,11 +4,8 @@ import os
 import secrets
 import signal
 import socket
-import sys
 import threading
 import webbrowser
-from contextlib import nullcontext
-from functools import cached_property
 from types import FrameType
 
 import uvicorn
@@ -32,7 +29,6 @@ def serve(port: int | None = None, browser: bool = True) -> None:
     from covary.web.guard import Guard
     from covary.web.tabs import Tabs
 
-    _unlock_cached_properties()
     token = secrets.token_urlsafe(24)
     with _listening(port) as listener:
         port = listener.getsockname()[1]
@@ -51,15 +47,6 @@ def serve(port: int | None = None, browser: bool = True) -> None:
         with one_blas_thread():
             warm_up()
             server.run([listener])
-
-
-def _unlock_cached_properties() -> None:
-    """Python 3.11 has one lock for all instances, so one tab's long report would hold up every other's.
-
-    Python 3.12 removed that lock, and this does the same.
-    """
-    if sys.version_info < (3, 12):
-        cached_property.lock = property(lambda _: nullcontext(), lambda *_: None)  # type: ignore[attr-defined]
 
 
 def _listening(port: int | None) -> socket.socket:

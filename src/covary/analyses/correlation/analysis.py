@@ -1,7 +1,8 @@
 """A whole correlation analysis: the method, the estimates, and what to beware of."""
 
 from dataclasses import dataclass
-from functools import cached_property
+
+from propcache.api import cached_property
 
 from covary.analyses.correlation.bends import Bend, find_bends
 from covary.analyses.correlation.estimates import Estimates, clustered_estimates, independent_estimates

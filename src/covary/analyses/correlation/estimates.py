@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.analyses.correlation.clustered import measure_between, measure_overall, measure_within
 from covary.analyses.correlation.matrix import pearson_matrix, spearman_matrix

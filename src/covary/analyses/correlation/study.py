@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.analyses.repeats import repeated_id
 from covary.data import Column, Dataset, Kind

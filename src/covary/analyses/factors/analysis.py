@@ -1,10 +1,11 @@
 """Components or factors of a set of items."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.analyses.factors.adequacy import Adequacy, adequacy, bartlett_rows, chance_eigenvalues
 from covary.analyses.factors.items import Items

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import compress
+
+from propcache.api import cached_property
 
 from covary.analyses.correlation.study import level_scores
 from covary.analyses.variables import refuse_id_or_date

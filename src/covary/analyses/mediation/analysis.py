@@ -1,8 +1,7 @@
 """One mediation analysis. The effects are estimated at once, and resampled when they are first read."""
 
-from functools import cached_property
-
 import numpy as np
+from propcache.api import cached_property
 
 from covary.analyses.bootstrap import Bootstrap, Estimated, Resampling, bootstrap
 from covary.analyses.mediation.natural import DIRECT, INDIRECT, TOTAL, Models

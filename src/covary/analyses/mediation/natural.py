@@ -6,10 +6,11 @@ direct = Y(end, start) - Y(start, start), and indirect = Y(end, end) - Y(end, st
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from itertools import product
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.analyses.bootstrap import Draws
 from covary.analyses.mediation.regressions import indistinct

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from math import hypot
 from typing import Literal, NamedTuple
+
+from propcache.api import cached_property
 
 from covary.analyses.mediation.study import Response, Study
 from covary.analyses.regression.estimates import Estimate, as_estimates

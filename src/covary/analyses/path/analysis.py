@@ -1,10 +1,10 @@
 """One path analysis. It is fitted to standard scores, so the variables' units have no say in its accuracy."""
 
-from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.analyses.bootstrap import Bootstrap, Draws, Estimated, Resampling, bootstrap
 from covary.analyses.path.study import Observed, Study, require_identified

@@ -1,8 +1,9 @@
 """One regression. The model is fitted at once, and the rest is computed when it is first read."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
+
+from propcache.api import cached_property
 
 from covary.analyses.regression.choice import Reason
 from covary.analyses.regression.contrasts import Effects

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.analyses.regression.estimates import Estimate, as_estimates, stands_alone
 from covary.analyses.regression.settings import matrix_at, observed_quantiles, source_of, typical

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.analyses.regression.analysis import Regression
 from covary.formula.outcome import OutcomeKind

@@ -1,11 +1,11 @@
 """covary correlate: how closely columns go together."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Literal, Unpack
 
 import numpy as np
 import polars as pl
+from propcache.api import cached_property
 
 from covary.analyses.correlation.analysis import Correlations
 from covary.analyses.correlation.measure import Test

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from os import PathLike
 from os.path import expanduser, isfile
 from pathlib import Path
 from typing import Any
 
 import polars as pl
+from propcache.api import cached_property
 
 from covary.api.command import command
 from covary.api.result import Result, frame

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from functools import cached_property
 from typing import Any, Literal, Unpack
 
 import polars as pl
+from propcache.api import cached_property
 
 from covary.analyses.describe import Characteristic, Description, Overview
 from covary.api.command import command

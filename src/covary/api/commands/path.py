@@ -1,10 +1,10 @@
 """covary path: several linked regressions, fitted together."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, Unpack
 
 import polars as pl
+from propcache.api import cached_property
 
 from covary.analyses.bootstrap import Estimated, Resampling
 from covary.analyses.path.analysis import Parameter, PathAnalysis

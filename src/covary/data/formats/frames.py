@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
+from propcache.api import cached_property
 
 from covary.data.limits import require_size
 from covary.data.raw import RawColumn, RawTable, unique_names

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from propcache.api import cached_property
 
 from covary.data.formats import damage_refused
 from covary.data.formats.parquet import in_declared_order, parquet_files

@@ -2,10 +2,10 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
+from propcache.api import cached_property
 from scipy import special
 
 from covary.errors import CovaryError

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.errors import CovaryError, counted
 from covary.formula.build import combined_codes

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.errors import CovaryError
 from covary.formula.design import Design

@@ -5,9 +5,9 @@ the fit's pull towards the cluster's own rows.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+from propcache.api import cached_property
 from scipy.linalg import solve_triangular
 
 from covary.errors import CovaryError

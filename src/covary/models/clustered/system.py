@@ -8,10 +8,10 @@ A vector of effects runs through the levels, within a level through its columns,
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from propcache.api import cached_property
 from scipy.linalg import block_diag, solve_triangular
 
 from covary.errors import CovaryError
