@@ -41,6 +41,11 @@ def suggestion(given: str, known: Iterable[str]) -> str:
     return f"Choose from {listed(by_folded.values(), 'or', most=20)}."
 
 
+def flag_of(name: str) -> str:
+    """An option as it is typed: "--adjust-for"."""
+    return "--" + name.replace("_", "-")
+
+
 def require_confidence(confidence: float) -> None:
     if not 0.5 <= confidence < 1:
         raise CovaryError(

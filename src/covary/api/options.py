@@ -13,6 +13,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 from covary.api import commands
 from covary.api.result import Result
 from covary.data import ReadOptions
+from covary.errors import flag_of
 
 SCHEDULER = "scheduler"
 
@@ -34,10 +35,6 @@ class Option:
     @property
     def flag(self) -> str:
         return flag_of(self.name)
-
-
-def flag_of(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def command_names() -> list[str]:

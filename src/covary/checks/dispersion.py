@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from covary.checks.finding import SEVERITY, Finding, Subject, judged
 from covary.models.dispersion import Dispersion
-from covary.models.logistic import RiskFit
 
 # The variance beyond the model's, as a share of it. At 0.2, 95% intervals cover about 92.5%.
 NOTICEABLE, SERIOUS = 0.1, 0.2
@@ -30,5 +29,4 @@ def check(subject: Subject) -> Finding | None:
     if max(found.ratio, found.pearson) < FAR_BELOW and found.p_value > 0.99:
         return Spread("dispersion", "warn", found.pearson, found.df, found.p_value, is_too_small=True)
     status = judged(found.p_value, found.ratio - 1, NOTICEABLE, SERIOUS)
-    is_widened = isinstance(fit, RiskFit) and fit.is_widened
-    return Spread("dispersion", status, found.pearson, found.df, found.p_value, is_remedied=is_widened)
+    return Spread("dispersion", status, found.pearson, found.df, found.p_value, is_remedied=fit.is_widened)

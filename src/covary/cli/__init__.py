@@ -14,9 +14,8 @@ INTERRUPTED = 130
 def console() -> int:
     """The program's entry. A small analysis is mostly imports, which the collector need not search."""
     gc.set_threshold(200_000)
-    os.environ.setdefault(
-        "OPENBLAS_NUM_THREADS", "1"
-    )  # Analyses use no more, and idle ones slow the imports.
+    # Analyses hold BLAS to one thread, and idle ones slow the imports.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     status = main()
     gc.freeze()
     return status

@@ -82,6 +82,7 @@ class Fit:
     parameter_covariance: Floats
     log_likelihood: float = np.nan
     df_residual: float = np.inf  # of the t reference
+    is_widened: bool = False  # for overdispersed proportions
 
     @property
     def is_ratio(self) -> bool:

@@ -23,6 +23,7 @@ from covary.numeric.roots import bisect
 
 # Below this share of the total, the residual sum of squares is taken from the residuals themselves.
 CLOSE_FIT = 1e-4
+OVERLAP = "The predictors overlap too closely to tell apart. Leave some out."
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,7 +179,7 @@ def fit_linear(design: Design, related: Fit | None = None) -> LinearFit:
     sums, gram = _cross_products(design, related)
     factor = linalg.cholesky(gram[:-1, :-1])
     if factor is None:
-        raise CovaryError("The predictors overlap too closely to tell apart. Leave some out.")
+        raise CovaryError(OVERLAP)
     parameters = linalg.solve(factor, gram[:-1, -1])
     ss_total = gram[-1, -1] - (gram[0, -1] ** 2 / gram[0, 0] if design.formula.intercept else 0)
     ss_residual = gram[-1, -1] - parameters @ gram[:-1, -1]

@@ -75,8 +75,6 @@ def risk_table(design: Design, risks: Floats) -> RiskTable:
 class RiskFit(GlmFit):
     """Its fitted values are risks."""
 
-    is_widened: bool = False  # for overdispersed proportions
-
     @cached_property
     def risk_table(self) -> RiskTable:
         return risk_table(self.design, self.fitted)

@@ -96,17 +96,11 @@ def fit_each(model: Model, designs: Sequence[Design]) -> list[Fit]:
     return fits
 
 
-def _is_widened(fit: Fit) -> bool:
-    return getattr(fit, "is_widened", False)
-
-
 def pool(fits: Sequence[Fit], asked: Model) -> PooledFit:
     # A model that had to take over anywhere (Firth's, the negative binomial) takes over everywhere.
-    leader = max(fits, key=lambda fit: (fit.model is not asked, fit.n_parameters, _is_widened(fit)))
+    leader = max(fits, key=lambda fit: (fit.model is not asked, fit.n_parameters, fit.is_widened))
     fits = [
-        fit
-        if fit.model is leader.model and _is_widened(fit) == _is_widened(leader)
-        else leader.refit(fit.design)
+        fit if fit.model is leader.model and fit.is_widened == leader.is_widened else leader.refit(fit.design)
         for fit in fits
     ]
     design = fits[0].design

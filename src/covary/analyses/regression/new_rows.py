@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from covary.data import Column, Dataset, Kind
-from covary.data.levels import match_level
+from covary.data.levels import match_levels
 from covary.errors import CovaryError, listed
 from covary.formula.build import combined_codes
 from covary.formula.cases import Cases
@@ -137,6 +137,6 @@ def _raw(encoding: Encoding, column: Column) -> tuple[Array, Mask]:
 def _matching_codes(source: Column, column: Column) -> Integers:
     """Each new row's level among the source's, or -1."""
     column = column.as_categorical()
-    matches = [match_level(source, level) for level in column.levels]
+    matches = match_levels(source, column.levels)
     codes: Integers = np.array([*(-1 if code is None else code for code in matches), -1])[column.values]
     return codes

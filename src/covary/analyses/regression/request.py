@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from covary.analyses.seeded import require_seed
-from covary.errors import CovaryError, require_confidence
+from covary.errors import CovaryError, flag_of, require_confidence
 
 if TYPE_CHECKING:
     from covary.graph.diagram import CausalDiagram
@@ -75,13 +75,13 @@ class Request:
         }
         for name, needed in _NEEDS.items():
             if name in given and not given.intersection(needed):
-                others = " or ".join(map(_flag, needed))
+                others = " or ".join(map(flag_of, needed))
                 raise CovaryError(
-                    f"{_flag(name)} works only with {others}. Add that, or leave {_flag(name)} out."
+                    f"{flag_of(name)} works only with {others}. Add that, or leave {flag_of(name)} out."
                 )
         for (one, other), why in _CLASHES.items():
             if one in given and other in given:
-                raise CovaryError(f"{_flag(one)} cannot go with {_flag(other)}: {why}. Leave one out.")
+                raise CovaryError(f"{flag_of(one)} cannot go with {flag_of(other)}: {why}. Leave one out.")
         _require_between("impute", self.impute, 2, MOST_IMPUTATIONS, "20 suits most data.")
         _require_between("validate", self.validate, 10, MOST_RESAMPLES, "200 suits most data.")
         require_seed(self.random_seed)
@@ -104,10 +104,6 @@ class Request:
         return [name for name in parts if name]
 
 
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
 def _require_between(name: str, value: float | None, least: float, most: float, advice: str) -> None:
     if value is not None and not least <= value <= most:
-        raise CovaryError(f"{_flag(name)} is {value:g}, but must be from {least:.0f} to {most:,}. {advice}")
+        raise CovaryError(f"{flag_of(name)} is {value:g}, but must be from {least:.0f} to {most:,}. {advice}")

@@ -7,10 +7,9 @@ from typing import Any, Literal
 
 from covary.analyses import published
 from covary.api.command import command
-from covary.api.options import flag_of
 from covary.api.result import Result
 from covary.document.blocks import Document
-from covary.errors import CovaryError, listed, require_confidence
+from covary.errors import CovaryError, flag_of, listed, require_confidence
 from covary.report import calc as report
 
 Given = Mapping[str, Any]

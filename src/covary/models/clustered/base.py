@@ -6,7 +6,6 @@ from covary.models.fit import Fit
 from covary.models.model import Model, Trait
 
 EXACT_FIT = "The predictors reproduce the outcome exactly. Leave out any that it is computed from."
-OVERLAP = "The predictors overlap too closely to tell apart. Leave some out."
 
 
 def clustered_traits(base: Model) -> frozenset[Trait]:

@@ -13,12 +13,13 @@ from covary.formula.design import Design
 from covary.formula.layout import fill
 from covary.formula.outcome import OutcomeKind
 from covary.formula.terms import Variable
-from covary.models.clustered.base import EXACT_FIT, OVERLAP
+from covary.models.clustered.base import EXACT_FIT
 from covary.models.clustered.levels import is_constant_within, levels_of
 from covary.models.clustered.mixed import MixedFit, Uncertainty, refuse_saturated, snapped, starting_theta
 from covary.models.clustered.search import Point, climb, covariance_of, differences
 from covary.models.clustered.system import Factor, Products, structure_of
 from covary.models.fit import Fit
+from covary.models.linear import OVERLAP
 from covary.models.model import Effect, Model, Trait
 from covary.numeric import linalg
 from covary.numeric.arrays import Array, Floats, Integers

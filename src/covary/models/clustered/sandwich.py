@@ -13,9 +13,9 @@ from scipy.linalg import solve_triangular
 from covary.errors import CovaryError
 from covary.execute.pool import spans
 from covary.formula.design import Design
-from covary.models.clustered.base import OVERLAP
 from covary.models.clustered.levels import group_codes, is_constant_within
 from covary.models.fit import Fit, Test, wald_test
+from covary.models.linear import OVERLAP
 from covary.models.rowwise import FULL_LEVERAGE
 from covary.numeric import linalg
 from covary.numeric.arrays import Floats, Integers
