@@ -9,7 +9,7 @@ from covary.data.large.memory import memory_needed, require_room
 from covary.data.large.pieces import LargeFile, WholeOnlyError
 from covary.errors import CovaryError, Remedy
 from covary.execute.memory import free_memory
-from covary.numeric.streamed import Store
+from covary.numeric.partitions import Store
 from covary.prepare import DataOptions, load
 from covary.prepare.options import require_known
 

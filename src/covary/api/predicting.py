@@ -19,7 +19,7 @@ from covary.document.blocks import Document
 from covary.errors import CovaryError, Remedy, clash
 from covary.formula.cases import Cases
 from covary.formula.design import Design
-from covary.numeric.streamed import NeedsAllRowsError
+from covary.numeric.partitions import NeedsAllRowsError
 from covary.prepare.steps import further_sources
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from covary.api.predicting import PredictingResult
 from covary.api.result import frame, frame_of_rows
 from covary.api.weighted_tables import e_values_table, survey_section, weighted_survival_table
 from covary.document.blocks import Document
-from covary.numeric.streamed import NeedsAllRowsError
+from covary.numeric.partitions import NeedsAllRowsError
 from covary.prepare import DataOptions
 
 if TYPE_CHECKING:

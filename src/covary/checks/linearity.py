@@ -6,12 +6,14 @@ predictor, since a curve in a weak predictor hardly shows in the whole.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from covary.checks.added_columns import departure
 from covary.checks.finding import Finding, Status, Subject, judged, worst
 from covary.formula.design import Block, Design
+from covary.formula.sharing import shared_sum
 from covary.formula.terms import Variable
 from covary.models.inference import Test, wald_test
 from covary.models.rowwise import RowwiseFit
@@ -86,24 +88,25 @@ def _curve_tests(fit: RowwiseFit, sources: list[Floats]) -> list[tuple[Test | No
     design, rows = fit.design, fit.rows
     standardisers = [_standardiser(source) for source in sources]
 
-    def of_block(block: Block) -> tuple[Floats, ...]:
-        powers = np.empty((len(sources), 2, block.n_rows))
-        for pair, source, standardised in zip(powers, sources, standardisers, strict=True):
+    def of_block(block: Block) -> tuple[Any, ...]:
+        score, information = block.weighted(rows.score[block.rows]), rows.information[block.rows]
+        informed = np.empty((len(sources), 2, block.n_rows))
+        scores, own = np.empty((len(sources), 2)), np.empty((len(sources), 2, 2))
+        powers = np.empty((2, block.n_rows))  # One source at a time stays in the cache.
+        for place, (source, standardised) in enumerate(zip(sources, standardisers, strict=True)):
             z = standardised(source[block.rows])
-            np.multiply(z, z, out=pair[0])
-            np.multiply(pair[0], z, out=pair[1])
-        flat = powers.reshape(2 * len(sources), -1)
-        informed = flat * rows.information[block.rows]
-        own = np.vecdot(block.weighted(informed).reshape(len(sources), 2, 1, -1), powers[:, None])
-        score = rows.score[block.rows]
-        return linalg.inner(flat, block.weighted(score)), block.cross(informed).T, own, block.cross(score)
+            np.multiply(np.multiply(z, z, out=powers[0]), z, out=powers[1])
+            np.multiply(powers, information, out=informed[place])
+            scores[place] = linalg.inner(powers, score)
+            own[place] = np.dot(block.weighted(informed[place]), powers.T)
+        shared = block.cross(informed.reshape(-1, block.n_rows)).T
+        return scores, shared, own, block.columns.cross(score), block.weighted(information).sum()
 
-    scores, shared, own, slack = design.sum(of_block)
+    scores, shared, own, slack, information = shared_sum(design, of_block)
     shared = shared.reshape(len(sources), 2, -1)
     left = own - shared @ fit.inverse_information @ shared.transpose(0, 2, 1)
     # A penalised or rounded fit leaves a little score in the model's own columns.
-    scores = scores.reshape(-1, 2) - shared @ (fit.inverse_information @ slack)
-    information = design.weights.total(rows.information)
+    scores = scores - shared @ (fit.inverse_information @ slack)
     scale = fit.residual_variance**0.5
     results: list[tuple[Test | None, float]] = []
     for score, variance, whole in zip(scores, left, own, strict=True):

@@ -2,8 +2,6 @@
 
 import math
 from dataclasses import replace
-from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +14,7 @@ from covary.data.refusals import as_missing, missing_or_real, place_of
 from covary.data.serials import LEAST_SERIAL, are_calendar_numbers, from_serials, is_date_name
 from covary.errors import CovaryError
 from covary.numeric.arrays import Floats
-from covary.numeric.rows import is_streamed, sample_places
+from covary.numeric.rows import sample_places, sampled
 
 GLANCED_ROWS = 1000
 LEAST_CONTACT = 1000  # the shortest postcodes have four digits
@@ -24,12 +22,8 @@ LEAST_CONTACT = 1000  # the shortest postcodes have four digits
 
 def glance_at(values: Floats) -> Floats:
     """The values of some rows from all over the column."""
-    whole: Any = values
-    if is_streamed(values):
-        values = whole.picked(partial(sample_places, len(values), GLANCED_ROWS))
-    elif len(values) > GLANCED_ROWS:
-        values = values.take(sample_places(len(values), GLANCED_ROWS))
-    return values
+    values = sampled(values, GLANCED_ROWS)
+    return values.take(sample_places(len(values), GLANCED_ROWS)) if len(values) > GLANCED_ROWS else values
 
 
 def screened(column: Column, raw: RawColumn, choices: Choices, rows: RowNumbers, glance: Floats) -> Inspected:

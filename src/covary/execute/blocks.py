@@ -6,7 +6,7 @@ import numpy as np
 
 from covary.execute.pool import Output, Sums, added, map_parallel, spans, sum_parallel
 from covary.numeric.arrays import Array, Floats
-from covary.numeric.streamed import by_partition, rows_of
+from covary.numeric.streamed import by_partition, by_row, rows_of
 
 PART_ROWS = 1 << 18
 
@@ -49,6 +49,9 @@ def join_blocks(function: Callable[[slice], Floats], like: Array, width: int) ->
 
 def map_rows(function: Callable[..., Floats], *arrays: Array) -> Floats:
     """The function of the arrays, which treats each row by itself. Its temporary arrays stay small."""
+    if rows_of(*arrays):
+        noted: Floats = by_row(function, *arrays)
+        return noted
     return join_blocks(lambda rows: function(*(array[rows] for array in arrays)), arrays[0], len(arrays))
 
 

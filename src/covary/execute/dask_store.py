@@ -21,7 +21,7 @@ from covary.execute.local_store import pass_title
 from covary.execute.pool import Output, one_blas_thread
 from covary.execute.progress import tracked
 from covary.numeric.arrays import Array
-from covary.numeric.streamed import Arrays, Partition, Shelf
+from covary.numeric.partitions import Arrays, Partition, Shelf
 
 SECONDS_TO_CONNECT = 10
 SECONDS_WITHOUT_WORKERS = 60

@@ -1,15 +1,16 @@
 """Partitions on this machine: kept on disk, and worked on by a few threads."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import count
+from itertools import count, islice
 
 from covary.execute.pool import WORKERS, Output, one_blas_thread, reuse_freed_memory
 from covary.execute.progress import tracked
 from covary.execute.spool import Spool
 from covary.numeric.arrays import Array
-from covary.numeric.streamed import Arrays, Partition, Shelf
+from covary.numeric.partitions import Arrays, Partition, Shelf
 
 # Each thread holds a partition, so their number bounds the memory.
 MOST_THREADS = 4
@@ -23,12 +24,14 @@ class LocalStore:
         self, work: Callable[[Partition], Output], places: Sequence[int], task: str | None = None
     ) -> Iterator[Output]:
         reuse_freed_memory()
-        pool = ThreadPoolExecutor(min(WORKERS, MOST_THREADS), "covary")
+        pool = ThreadPoolExecutor(n_threads := min(WORKERS, MOST_THREADS), "covary")
+        submitted = (pool.submit(work, Partition(place, partial(_fetched, place))) for place in places)
         try:
             with one_blas_thread():
-                results = pool.map(work, [Partition(place, partial(_fetched, place)) for place in places])
+                begun = deque(islice(submitted, 2 * n_threads))  # More would let large results pile up.
                 for _ in tracked(places, task or pass_title(next(self._passes))):
-                    yield next(results)
+                    begun.extend(islice(submitted, 1))
+                    yield begun.popleft().result()
         finally:
             pool.shutdown(cancel_futures=True)
 

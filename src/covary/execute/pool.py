@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, reduce
 from typing import Any, TypeVar
 
 import numpy as np
@@ -83,11 +83,13 @@ def sum_parallel(function: Callable[[Item], Sums], items: Sequence[Item]) -> Sum
 
 
 def added(results: Iterator[Sums]) -> Sums:
-    totals: Any = next(results)
-    for parts in results:
-        totals = tuple(total + part for total, part in zip(totals, parts, strict=True))
-    summed: Sums = totals
-    return summed
+    return reduce(_plus, results)
+
+
+def _plus(total: Any, part: Any) -> Any:
+    if isinstance(total, tuple):
+        return tuple(_plus(*pair) for pair in zip(total, part, strict=True))
+    return total + part
 
 
 def _is_serial(items: Sized) -> bool:

@@ -1,4 +1,4 @@
-"""Arrays put aside on disk. The file has no name, so nothing is left behind however the program ends."""
+"""Arrays put aside on disk. The files have no name, so nothing is left behind however the program ends."""
 
 import mmap
 import tempfile
@@ -17,6 +17,24 @@ MAPPED_BYTES = 1 << 20  # Fewer are read, since each map holds a file descriptor
 
 
 class Spool:
+    """Writes to one file would wait for each other, so each thread has its own for large parts."""
+
+    def __init__(self) -> None:
+        self._files = {0: _File()}
+        self._holders: dict[int, _File] = {}
+
+    def put(self, part: int, arrays: Mapping[str, Array]) -> None:
+        is_large = sum(values.nbytes for values in arrays.values()) >= MAPPED_BYTES
+        if (key := threading.get_ident() if is_large else 0) not in self._files:
+            self._files[key] = _File()
+        self._files[key].put(part, arrays)
+        self._holders[part] = self._files[key]
+
+    def get(self, part: int, name: str) -> Array:
+        return self._holders[part].get(part, name)
+
+
+class _File:
     """Mapped pages count as the program's own memory, so a part is mapped only while it is in use."""
 
     def __init__(self) -> None:

@@ -15,11 +15,12 @@ from covary.formula.block import WideFactor
 from covary.formula.encoding import Encoding
 from covary.formula.layout import MatrixColumn, fill
 from covary.formula.outcome import Outcome
+from covary.formula.sharing import shared_sum
 from covary.formula.terms import Formula, Term, Variable
 from covary.numeric import linalg
 from covary.numeric.arrays import Array, Floats, Integers
 from covary.numeric.coded import CodedMatrix, concatenated
-from covary.numeric.rows import is_streamed, sampled
+from covary.numeric.rows import is_streamed, sampled_together
 from covary.numeric.weights import UNWEIGHTED, Weights
 
 SAMPLE_ROWS = 32_768
@@ -118,12 +119,15 @@ class Design:
         if not self.is_streamed:
             return lean.take(sample_rows(self.n_rows))
         outcome = self.outcome
+        y, trials, offset, *values = sampled_together(
+            [outcome.values, outcome.trials, self.offset, *lean.values.values()]
+        )
         return replace(
             lean,
-            outcome=replace(outcome, values=sampled(outcome.values), trials=sampled(outcome.trials)),
-            values={variable: sampled(values) for variable, values in lean.values.items()},
+            outcome=replace(outcome, values=y, trials=trials),
+            values=dict(zip(lean.values, values, strict=True)),
             weights=self.weights.sampled(),
-            offset=sampled(self.offset),
+            offset=offset,
         )
 
     def __getstate__(self) -> dict[str, object]:
@@ -133,13 +137,7 @@ class Design:
     @cached_property
     def scatter(self) -> Floats:
         """Sums of squares and products of the user's columns about their means."""
-
-        def of_block(block: Block) -> tuple[Floats]:
-            block.narrow[-1] = 1
-            return (block.gram(),)
-
-        (gram,) = self.sum(of_block, spare=1)
-        return self.basis.scatter(gram[:-1, :-1], gram[-1, :-1], self.n)
+        return self.basis.scatter(*shared_sum(self, _products_and_sums), self.n)
 
     def has_data_of(self, other: "Design") -> bool:
         """Whether both hold the very same rows and values, so that sums over one serve the other."""
@@ -229,6 +227,10 @@ class Design:
             strata=None if self.strata is None else self.strata[rows],
             groups={name: codes[rows] for name, codes in self.groups.items()},
         )
+
+
+def _products_and_sums(block: Block) -> tuple[Floats, Floats]:
+    return block.gram(), block.cross(np.ones(block.n_rows))
 
 
 def sample_rows(n_rows: int) -> Integers:

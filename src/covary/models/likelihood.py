@@ -93,7 +93,7 @@ def maximise_likelihood(
             raise NoOptimumError(start)
         return start, factor.inverse()
 
-    if sample is not design:
+    if sample is not design and len(start) > 1:  # An intercept alone starts at or near its optimum.
         # A sample may be separated where the whole is not, and its start may overflow in a far row.
         with suppress(NoOptimumError), np.errstate(all="ignore"):
             near = approach(likelihood.gradient, *rough(), scales * LENIENCE)

@@ -1,6 +1,6 @@
 """Fits in which each row has one linear predictor and one residual: their leverage and influence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -74,7 +74,12 @@ class RowwiseFit(Fit):
             leverage = information * block.quadratic_forms(self.inverse_information)
             return np.array([predictor, score, information, leverage])
 
-        return RowValues(*kept(*self.design.per_row(of_block)))
+        predictor, score, information, leverage = self.design.per_row(of_block)
+        if self.design.is_streamed:  # The other two are sooner computed again than stored.
+            predictor, leverage, outcome = *kept(predictor, leverage), self.design.outcome
+            of_rows = partial(_derivatives, replace(self))
+            score, information = by_row(of_rows, predictor, outcome.values, outcome.trials)
+        return RowValues(predictor, score, information, leverage)
 
     @cached_property
     def fitted(self) -> Floats:
@@ -103,3 +108,9 @@ class RowwiseFit(Fit):
         return self.design.coded_per_row(
             lambda block: block.columns.times(block.weighted(scores[block.rows]))
         )
+
+
+def _derivatives(fit: RowwiseFit, predictor: Floats, values: Floats, trials: Floats | None) -> Floats:
+    return np.array(
+        fit.score_and_information(predictor, replace(fit.design.outcome, values=values, trials=trials))
+    )

@@ -6,12 +6,11 @@ from typing import Self
 
 import numpy as np
 from propcache.api import cached_property
-from scipy import special
 
 from covary.numeric import weighted
 from covary.numeric.arrays import Floats
 from covary.numeric.distributions import critical_value
-from covary.numeric.rows import is_streamed, kept
+from covary.numeric.rows import is_streamed
 from covary.numeric.streamed import by_partition
 
 BANDS = 16_384
@@ -21,6 +20,11 @@ STEPS = 1e12
 def _shares_below(counts: Floats) -> Floats:
     shares: Floats = (counts / -2 + np.cumsum(counts)) / counts.sum()
     return shares
+
+
+def _logits(risks: Floats) -> Floats:
+    risks = np.clip(risks, 1e-12, 1 - 1e-12)
+    return np.log(risks / (1 - risks))
 
 
 def _are_flags(values: Floats) -> bool:
@@ -63,16 +67,15 @@ class RiskTable:
     @classmethod
     def _banded(cls, risks: Floats, events: Floats, totals: Floats | None) -> Self:
         """Streamed rows cannot be sorted, so those of nearly equal log odds share an entry."""
-        (risks,) = kept(risks)
-        logits = special.logit(np.clip(risks, 1e-12, 1 - 1e-12))
-        low, width = logits.min(), np.ptp(logits) / BANDS or 1
+        ends = _logits(np.array(list(by_partition(lambda part: (part.min(), part.max()), risks))))
+        low, width = ends.min(), np.ptp(ends) / BANDS or 1
 
-        def tallies(part: Floats, logit: Floats, found: Floats, people: Floats | None) -> Floats:
-            bands = ((logit - low) / width).astype(np.intp)
+        def tallies(part: Floats, found: Floats, people: Floats | None) -> Floats:
+            bands = ((_logits(part) - low) / width).astype(np.intp)
             sums = (people, found, part if people is None else part * people)
             return np.array([np.bincount(bands, values, BANDS + 1) for values in sums], float)
 
-        table = reduce(np.add, by_partition(tallies, risks, logits, events, totals))
+        table = reduce(np.add, by_partition(tallies, risks, events, totals))
         people, found, expected = table[:, table[0] > 0]
         return cls(expected / people, found, people)
 

@@ -127,15 +127,20 @@ def quadratic_form(vector: Floats, covariance: Floats) -> float:
 def gram(x: Floats, weights: Floats | None) -> Floats:
     """X W X' of columns by rows."""
     if weights is None:
-        return inner(x, x)
+        return _gram_in_runs(x, x) if _goes_in_runs(x) and len(x) > _FEW_COLUMNS // 2 else inner(x, x)
     if len(weights) < 2 * _RUN and len(x) <= _FEW_COLUMNS:
         return (x * weights) @ x.T
     step = max(_CACHED_CELLS // max(len(x), 1) // _RUN, 4) * _RUN
-    in_runs = (len(x) <= _FEW_COLUMNS and _favours_small_matrices()) or not weights.min(initial=0) >= 0
-    of_part, total = _gram_in_runs if in_runs else _gram_by_roots, np.zeros((len(x), len(x)))
+    in_runs, total = _goes_in_runs(x) or not weights.min(initial=0) >= 0, np.zeros((len(x), len(x)))
     for start in range(0, len(weights), step):
-        total += of_part(x[:, start : start + step], weights[start : start + step])
+        part, own = x[:, start : start + step], weights[start : start + step]
+        total += _gram_in_runs(part * own, part) if in_runs else _gram_by_roots(part, own)
     return total
+
+
+def _goes_in_runs(x: Floats) -> bool:
+    is_slim = x.ndim == 2 and 1 < len(x) <= _FEW_COLUMNS and x.shape[1] >= 2 * _RUN
+    return is_slim and x.strides[1] == x.itemsize and _favours_small_matrices()
 
 
 @cache
@@ -152,20 +157,30 @@ def _gram_by_roots(x: Floats, weights: Floats) -> Floats:
     return inner(scaled, scaled)[:width, :width]
 
 
-def _gram_in_runs(x: Floats, weights: Floats) -> Floats:
-    heavy, end = x * weights, len(weights) // _RUN * _RUN
-    total = inner(heavy[:, end:], x[:, end:])
-    if end:
-        left, right = (part[:, :end].reshape(len(x), end // _RUN, _RUN).swapaxes(0, 1) for part in (heavy, x))
-        half = len(x) // 8 * 4 if len(x) > _FEW_COLUMNS // 2 else 0  # One corner mirrors the other.
-        total[half:] += (left[:, half:] @ right.mT).sum(axis=0)
-        total[:half, :half] += (left[:, :half] @ right[:, :half].mT).sum(axis=0)
-        total[:half, half:] = total[half:, :half].T
+def _gram_in_runs(heavy: Floats, x: Floats) -> Floats:
+    half = len(x) // 8 * 4 if len(x) > _FEW_COLUMNS // 2 else 0  # One corner mirrors the other.
+    total = np.empty((len(x), len(x)))
+    total[half:], total[:half, :half] = (
+        _inner_in_runs(heavy[half:], x),
+        _inner_in_runs(heavy[:half], x[:half]),
+    )
+    total[:half, half:] = total[half:, :half].T
     return total
+
+
+def _inner_in_runs(left: Floats, right: Floats) -> Floats:
+    n_runs = left.shape[1] // _RUN
+    one, other = (x[:, : n_runs * _RUN].reshape(len(x), n_runs, _RUN).swapaxes(0, 1) for x in (left, right))
+    products: Floats = (one @ other.mT).sum(axis=0) + np.dot(
+        left[:, n_runs * _RUN :], right[:, n_runs * _RUN :].T
+    )
+    return products
 
 
 def inner(left: Floats, right: Floats) -> Floats:
     """Sums of products over the rows. With so few results, `@` would keep the interpreter lock."""
+    if left is not right and _goes_in_runs(left) and _goes_in_runs(right):
+        return _inner_in_runs(left, right)
     products: Floats = np.dot(left, right.T)
     return products
 

@@ -1,13 +1,15 @@
 """Work on rows for which NumPy has no one call that serves arrays in memory and Streamed ones alike."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache, partial, reduce
 from typing import Any, TypeVar
 
 import numpy as np
 
 from covary.numeric.arrays import Array, Floats, Integers, Mask
-from covary.numeric.streamed import Arrays, Streamed, Visit, applied, by_partition, by_row, rows_of
+from covary.numeric.partitions import Arrays
+from covary.numeric.streamed import Streamed, Visit, applied, by_partition, by_row, picked, rows_of
 
 Values = TypeVar("Values", bound=Array | None)
 
@@ -82,15 +84,21 @@ def sample_size(values: Array) -> int:
     return len(sample_places(n_rows, SAMPLED_ROWS)) if is_streamed(values) else n_rows
 
 
-def sampled(values: Values) -> Values:
+def sampled(values: Values, most: int | None = None) -> Values:
     """An array in memory as it is. Of a streamed one, a seeded sample: the same rows of each column."""
-    whole: Any = values
-    if not is_streamed(whole):
-        return values
-    if "sample" not in whole.found:
-        whole.found["sample"] = whole.picked(partial(sample_places, whole.shape[-1], SAMPLED_ROWS))
-    sample: Values = whole.found["sample"]
+    sample: Values = sampled_together([values], most)[0]
     return sample
+
+
+def sampled_together(arrays: Sequence[Array | None], most: int | None = None) -> list[Any]:
+    """Each as `sampled` gives it, in one pass."""
+    most = most or SAMPLED_ROWS
+    key, each = f"sample of {most}", list[Any](arrays)
+    if wanted := [array for array in each if is_streamed(array) and key not in array.found]:
+        samples = picked(wanted, partial(sample_places, wanted[0].shape[-1], most))
+        for array, sample in zip(wanted, samples, strict=True):
+            array.found[key] = sample
+    return [array.found[key] if is_streamed(array) else array for array in each]
 
 
 def ranked(values: Floats, among: Mask | bool = True, most: int | None = None) -> Integers:

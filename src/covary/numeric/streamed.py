@@ -13,59 +13,16 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial, reduce
 from itertools import accumulate
-from typing import Any, NoReturn, Protocol, TypeVar
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from propcache.api import cached_property
 
-from covary.errors import StreamError
 from covary.numeric.arrays import Array, Integers
-
-Output = TypeVar("Output")
-Arrays = Mapping[str, Array]
+from covary.numeric.partitions import Arrays, NeedsAllRowsError, Output, Partition, Shelf, Store
 
 MOST_GATHERED = 1_000_000  # values that may be brought together in memory
-
-
-class NeedsAllRowsError(StreamError):
-    def __init__(self, *_: object) -> None:
-        super().__init__(
-            "This needs all the rows in memory at once, but they are read in partitions, because of their "
-            "number or of --scheduler. Use a smaller file or, in Python, pass the data as a table."
-        )
-
-
-@dataclass(frozen=True)
-class Shelf:
-    """Named arrays that a Store keeps for each partition, as long as anything refers to them."""
-
-    key: int
-    contents: Any  # the Store's own
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Shelf, (self.key, None)
-
-
-@dataclass(frozen=True)
-class Partition:
-    place: int
-    fetch: Callable[[Shelf, str], Array]
-
-
-class Store(Protocol):
-    """Where partitions are kept and worked on. Results come in the order of the places."""
-
-    def map(
-        self, work: Callable[[Partition], Output], places: Sequence[int], task: str | None = None
-    ) -> Iterator[Output]: ...
-
-    def keep(
-        self,
-        work: Callable[[Partition], tuple[Arrays, Output]],
-        places: Sequence[int],
-        task: str | None = None,
-    ) -> tuple[Shelf, list[Output]]: ...
 
 
 @dataclass(frozen=True)
@@ -75,6 +32,21 @@ class Visit:
     rows: "Rows"
     partition: Partition | None
     known: "dict[int, tuple[Streamed, Array]]" = field(default_factory=dict)  # by id
+    within: "tuple[Visit, slice | Integers] | None" = None  # of which these are only some rows
+    _block: "list[Visit]" = field(default_factory=list)  # the latest
+
+    def part(self, rows: slice | Integers) -> "Visit":
+        return Visit(self.rows, self.partition, within=(self, rows))
+
+    def block(self, rows: slice) -> "Visit":
+        """As `part`, but what is known of it is kept until another block is begun."""
+        if not any(block.within and block.within[1] == rows for block in self._block):
+            self._block[:] = [self.part(rows)]
+        return self._block[0]
+
+    def forget(self) -> None:
+        """The latest block refers back to this visit, which would keep its arrays from being freed."""
+        self._block.clear()
 
     @property
     def place(self) -> int:
@@ -96,6 +68,7 @@ def _visiting(visit: Visit) -> Iterator[Visit]:
         with np.errstate(all="ignore"):
             yield visit
     finally:
+        visit.forget()
         _visit.reset(token)
 
 
@@ -129,10 +102,10 @@ class Rows:
     def keep(self, work: Callable[[Visit], tuple[Arrays, Output]]) -> tuple[Shelf, list[Output]]:
         return self.store.keep(partial(_visited, self, work), self.filled)
 
-    def computed(self, work: Callable[[Visit], Array]) -> Any:
-        """The array that the work gives, partition by partition."""
+    def computed(self, work: Callable[[Visit], Array], in_parts: bool = False) -> Any:
+        """The array that the work gives, partition by partition or, `in_parts`, for any rows of one."""
         with _visiting(Visit(self, None)) as visit:
-            return Streamed(self, work, np.asarray(work(visit)))
+            return Streamed(self, work, np.asarray(work(visit)), in_parts)
 
     def shelved(self, shelf: Shelf, name: str, dtype: Any) -> Any:
         def fetched(visit: Visit) -> Array:
@@ -142,25 +115,38 @@ class Rows:
 
 
 class Streamed(NDArrayOperatorsMixin):
-    def __init__(self, rows: Rows, work: Callable[[Visit], Array], example: Array) -> None:
-        self.rows, self._work, self.example = rows, work, example
+    def __init__(self, rows: Rows, work: Callable[[Visit], Array], example: Array, in_parts: bool) -> None:
+        self.rows, self._work, self.example, self._in_parts = rows, work, example, in_parts
         self.dtype, self.ndim = example.dtype, example.ndim
         self.shape = (*example.shape[:-1], rows.starts[-1])
         self.size = math.prod(self.shape)
         self.found: dict[str, Any] = {}  # totals and the sample, each of which has cost a pass
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Streamed, (self.rows, self._work, self.example)
+        return Streamed, (self.rows, self._work, self.example, self._in_parts)
 
     def at(self, visit: Visit) -> Array:
         if visit.partition is None:
             return self.example
-        if visit.rows is not self.rows:  # Some of its rows are being taken.
-            with _visiting(Visit(self.rows, visit.partition, visit.known)) as own:
-                return self.at(own)
         if id(self) not in visit.known:
-            visit.known[id(self)] = self, self._work(visit)
+            visit.known[id(self)] = self, self._found_at(visit)
         return visit.known[id(self)][1]
+
+    def _found_at(self, visit: Visit) -> Array:
+        if visit.within and (not self._in_parts or id(self) in visit.within[0].known):
+            whole, rows = self.at(visit.within[0]), visit.within[1]
+            return whole[..., rows] if isinstance(rows, slice) else whole.take(rows, axis=-1)
+        if self._in_parts or visit is _visit.get():
+            return self._work(visit)
+        with _visiting(visit):  # Some of its rows are being taken, and its work may ask for its own blocks.
+            return self._work(visit)
+
+    def knowing(self, low: float, high: float, is_complete: bool) -> "Streamed":
+        """Record the extremes of the known values, which spares the passes that would find them."""
+        ends = {np.fmin: low, np.fmax: high}
+        ends |= {np.minimum: low if is_complete else np.nan, np.maximum: high if is_complete else np.nan}
+        self.found |= {_key(ufunc, None, False): np.float64(end) for ufunc, end in ends.items()}
+        return self
 
     def __len__(self) -> int:
         return int(self.shape[0])
@@ -178,11 +164,9 @@ class Streamed(NDArrayOperatorsMixin):
     __imul__, __itruediv__ = NDArrayOperatorsMixin.__mul__, NDArrayOperatorsMixin.__truediv__
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-
         return apply_ufunc(ufunc, method, inputs, options)
 
     def __array_function__(self, function: Any, _: Any, args: Any, options: Any) -> Any:
-
         return FUNCTIONS.get(function, self._refuse)(*args, **options)
 
     def __getattr__(self, name: str) -> Any:
@@ -197,7 +181,9 @@ class Streamed(NDArrayOperatorsMixin):
         index = index if isinstance(index, tuple) else (index,)
         if visit := _visit.get():  # Within a pass, a block's rows count from the start of its partition.
             is_block = isinstance(index[-1], slice) and None not in (index[-1].start, index[-1].stop)
-            return self.at(visit)[index] if is_block and visit.rows is self.rows else self._refuse()
+            if not is_block or visit.rows is not self.rows:
+                self._refuse()
+            return self.at(visit.block(index[-1]))[index[:-1]]
         if index[0] is not Ellipsis and sum(part is not None for part in index) < self.ndim:
             return by_row(lambda values: values[index], self)
         *leading, rows = index
@@ -220,24 +206,31 @@ class Streamed(NDArrayOperatorsMixin):
             if visit.partition is None:
                 return self.example
             own: Integers = places.at(visit) - self.rows.starts[visit.place]
-            return self.at(visit).take(own, axis=-1)
+            whole = visit.within[0] if visit.within else visit
+            return self.at(Visit(self.rows, visit.partition, whole.known).part(own))
 
-        return places.rows.computed(taken)
+        return places.rows.computed(taken, in_parts=True)
 
     def _gathered(self, places: Integers) -> Any:
         wanted = np.unique(places)
         owners = np.unique(np.searchsorted(self.rows.starts, wanted, side="right") - 1)
-        return self.picked(lambda: wanted, owners.tolist()).take(wanted.searchsorted(places), axis=-1)
+        (found,) = picked([self], lambda: wanted, owners.tolist())
+        return found.take(wanted.searchsorted(places), axis=-1)
 
-    def picked(self, places: Callable[[], Integers], owners: Sequence[int] | None = None) -> Array:
-        """The rows at some rising places, which a worker can compute for itself."""
 
-        def own(visit: Visit) -> Array:
-            wanted, (start, stop) = places(), self.rows.starts[visit.place : visit.place + 2]
-            first, last = np.searchsorted(wanted, [start, stop])
-            return self.at(visit).take(wanted[first:last] - start, axis=-1)
+def picked(
+    arrays: Sequence[Streamed], places: Callable[[], Integers], owners: Sequence[int] | None = None
+) -> list[Array]:
+    """The rows of each at some rising places, which a worker can compute for itself."""
 
-        return np.concatenate([self.example[..., :0], *self.rows.map(own, owners)], axis=-1)
+    def own(visit: Visit) -> list[Array]:
+        wanted, (start, stop) = places(), visit.rows.starts[visit.place : visit.place + 2]
+        first, last = np.searchsorted(wanted, [start, stop])
+        part = visit.part(wanted[first:last] - start)
+        return [array.at(part) for array in arrays]
+
+    parts = [[array.example[..., :0] for array in arrays], *arrays[0].rows.map(own, owners)]
+    return [np.concatenate(each, axis=-1) for each in zip(*parts, strict=True)]
 
 
 def rows_of(*arrays: object) -> Rows | None:
@@ -260,7 +253,7 @@ def applied(function: Callable[..., Output], arrays: Sequence[object], visit: Vi
 def by_row(function: Callable[..., Array], *arrays: object) -> Any:
     """The function of the arrays, which must treat each row by itself."""
     rows = rows_of(*arrays)
-    return function(*arrays) if rows is None else rows.computed(partial(applied, function, arrays))
+    return function(*arrays) if rows is None else rows.computed(partial(applied, function, arrays), True)
 
 
 def by_partition(function: Callable[..., Output], *arrays: object) -> Iterator[Output]:
@@ -292,6 +285,10 @@ def _is_within_rows(values: Streamed, axis: int | None) -> bool:
     return axis is not None and axis % values.ndim < values.ndim - 1
 
 
+def _key(ufunc: np.ufunc, axis: int | None, keepdims: bool) -> str:
+    return f"{ufunc.__name__} {axis} {keepdims}"
+
+
 def _reduced(
     ufunc: np.ufunc, values: Streamed, axis: int | None = None, keepdims: bool = False, initial: Any = None
 ) -> Any:
@@ -300,7 +297,7 @@ def _reduced(
         return by_row(of_part, values)
     if not values.size:
         return of_part(values.example[..., :0], **({} if initial is None else {"initial": initial}))
-    key = f"{ufunc.__name__} {axis if values.ndim > 1 else None} {keepdims}"
+    key = _key(ufunc, axis if values.ndim > 1 else None, keepdims)
     if key not in values.found:
         values.found[key] = reduce(ufunc, by_partition(of_part, values))
     return values.found[key].copy() if initial is None else ufunc(values.found[key], initial)

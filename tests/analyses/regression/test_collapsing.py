@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 import covary
-from covary.analyses.regression.collapsing import collapsed
+from covary.analyses.regression.collapsing import Tables
 from covary.numeric.discrimination import RiskTable
 
 N = 3_000
@@ -47,8 +47,8 @@ def test_crude_estimates_are_those_of_each_predictor_alone(outcome, options):
 
 
 def test_one_value_between_the_steps_keeps_the_rows_apart():
-    fits = [covary.regress(cohort(), f"ill ~ {name}").analysis.fit for name in ("age", "late")]
-    assert [collapsed(fit.design, fit.model).n_rows for fit in fits] == [140, N]
+    design = covary.regress(cohort(), "ill ~ age + late").analysis.design
+    assert [Tables(design).collapsed(design, one).n_rows for one in design.formula.variables] == [140, N]
 
 
 def test_a_risk_table_is_the_same_with_weights_of_one():

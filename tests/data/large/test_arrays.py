@@ -9,7 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from covary.execute.local_store import LocalStore
 from covary.numeric import rows, weighted
 from covary.numeric.discrimination import RiskTable
-from covary.numeric.streamed import NeedsAllRowsError, Rows
+from covary.numeric.partitions import NeedsAllRowsError
+from covary.numeric.streamed import Rows
 
 
 def streamed(counts, *arrays):

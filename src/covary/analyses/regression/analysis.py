@@ -7,6 +7,7 @@ from propcache.api import cached_property
 
 from covary.analyses.regression.aims import aim_of, over_visits, quantities_of
 from covary.analyses.regression.choice import Reason
+from covary.analyses.regression.collapsing import Tables
 from covary.analyses.regression.contrasts import Effects
 from covary.analyses.regression.e_values import EValue, e_values
 from covary.analyses.regression.estimates import (
@@ -84,8 +85,12 @@ class Regression:
         return estimates_of(self.fit, self.confidence, self.unshown)
 
     @cached_property
+    def tables(self) -> Tables:
+        return Tables(self.design)
+
+    @cached_property
     def crude_fits(self) -> Crude:
-        return crude_estimates(self.fit, self.estimator, self.confidence, self.unshown)
+        return crude_estimates(self.fit, self.estimator, self.tables, self.confidence, self.unshown)
 
     @property
     def crude(self) -> Estimates:

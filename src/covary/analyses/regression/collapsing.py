@@ -1,78 +1,122 @@
 """One predictor against an outcome with levels is a table, whose counts can serve as weights."""
 
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from propcache.api import cached_property
 
 from covary.execute.blocks import sum_parts
 from covary.formula.design import Design
 from covary.formula.outcome import OutcomeKind
-from covary.models.fit import Model
-from covary.models.traits import Trait
+from covary.formula.terms import Variable
 from covary.numeric.arrays import Array, Floats
+from covary.numeric.decimals import decimal_scale
 from covary.numeric.rows import sampled
 from covary.numeric.weights import Weights
 
-MOST_DECIMALS = 4
-MOST_CELLS = 1 << 19
+MOST_CELLS = 1 << 19  # of one table
+CELLS_A_PASS = 1 << 20
 _GLANCE = 200
 
 
-def collapsed(design: Design, model: Model) -> Design:
-    """With one row for each pair of values that occurs, where that saves work. A fit is the same."""
-    if not _may_collapse(design, model):
-        return design
-    outcome, (variable,) = design.outcome, design.formula.variables
-    values, encoding = design.values[variable], design.encodings[variable]
-    if encoding.is_categorical:
-        scale, low, high = 1.0, 0.0, len(encoding.source.levels) - 1.0
-    elif variable.steps or not (scale := _decimal_scale(sampled(values)[:_GLANCE])):
-        return design
-    else:
+class _Steps(NamedTuple):
+    """A variable's values, times the scale, are `n_steps` whole numbers from `low`."""
+
+    variable: Variable
+    scale: float
+    low: float
+    n_steps: int
+
+
+@dataclass(frozen=True, eq=False)
+class Tables:
+    """Those of all a design's predictors are counted in one pass, when the first is needed."""
+
+    design: Design
+
+    def collapsed(self, design: Design, variable: Variable) -> Design:
+        """With one row for each pair of the variable and the outcome that occurs, where that saves work.
+
+        The design has the same data. Any count or fit of that variable alone is the same.
+        """
+        if (table := self._tables.get(variable)) is None:
+            return design
+        values, levels, weights = table
+        outcome = replace(design.outcome, values=levels)
+        return replace(design, outcome=outcome, values={variable: values}, weights=weights)
+
+    @property
+    def _n_levels(self) -> int:
+        return max(len(self.design.outcome.levels), 2)
+
+    @cached_property
+    def _tables(self) -> dict[Variable, tuple[Array, Array, Weights]]:
+        design, tables = self.design, {}
+        outcome = design.outcome.values
+        for batch in self._batches():
+            arrays = [design.values[steps.variable] for steps in batch]
+            count = partial(_counts, batch, self._n_levels)
+            found = sum_parts(count, outcome, design.weights.values, *arrays)
+            for (variable, scale, low, _), values, (counts, n_between) in zip(
+                batch, arrays, found, strict=True
+            ):
+                if not n_between:
+                    places, levels = np.divmod(cells := np.flatnonzero(counts), self._n_levels)
+                    tables[variable] = (
+                        ((places + low) / scale).astype(values.dtype),
+                        levels.astype(outcome.dtype),
+                        Weights(counts[cells].astype(float)),
+                    )
+        return tables
+
+    def _batches(self) -> Iterator[list[_Steps]]:
+        variables = self.design.formula.variables if _may_collapse(self.design) else ()
+        batch: list[_Steps] = []
+        for steps in filter(None, map(self._steps_of, variables)):
+            if batch and sum(one.n_steps for one in (*batch, steps)) * self._n_levels > CELLS_A_PASS:
+                yield batch
+                batch = []
+            batch.append(steps)
+        if batch:
+            yield batch
+
+    def _steps_of(self, variable: Variable) -> _Steps | None:
+        values, encoding = self.design.values[variable], self.design.encodings[variable]
+        if encoding.is_categorical:
+            return _Steps(variable, 1.0, 0.0, len(encoding.source.levels))
+        if variable.steps or not (scale := decimal_scale(sampled(values)[:_GLANCE])):
+            return None
         ends = encoding.range if values is encoding.source.values else (values.min(), values.max())
         low, high = np.rint(np.multiply(ends, scale))
-    n_levels = max(len(outcome.levels), 2)
-    n_cells = (high - low + 1) * n_levels
-    if not encoding.is_categorical and n_cells > min(MOST_CELLS, design.n_rows / 2):
-        return design
-    count = partial(_counts, scale, low, n_levels, int(n_cells))
-    counts, n_between = sum_parts(count, values, outcome.values, design.weights.values)
-    if n_between:
-        return design
-    steps, levels = np.divmod(cells := np.flatnonzero(counts), n_levels)
-    return replace(
-        design,
-        outcome=replace(outcome, values=levels.astype(outcome.values.dtype)),
-        values={variable: ((steps + low) / scale).astype(values.dtype)},
-        weights=Weights(counts[cells].astype(float)),
-    )
+        is_worthwhile = (high - low + 1) * self._n_levels <= min(MOST_CELLS, self.design.n_rows / 2)
+        return _Steps(variable, scale, low, int(high - low + 1)) if is_worthwhile else None
 
 
-def _may_collapse(design: Design, model: Model) -> bool:
+def _may_collapse(design: Design) -> bool:
     return (
-        Trait.WEIGHTS in model.traits
-        and design.weights.may_collapse
-        and len(design.formula.variables) == 1
+        design.weights.may_collapse
         and design.outcome.kind in (OutcomeKind.BINARY, OutcomeKind.NOMINAL, OutcomeKind.ORDINAL)
         and all(part is None for part in (design.outcome.trials, design.offset, design.strata))
         and not design.groups
     )
 
 
-def _decimal_scale(some: Floats) -> float:
-    """The power of ten that makes these whole numbers, or 0."""
-    scales = (10.0**decimals for decimals in range(MOST_DECIMALS + 1) if np.abs(some).max() < 1e9)
-    return next((scale for scale in scales if (np.rint(some * scale) / scale == some).all()), 0)
-
-
 def _counts(
-    scale: float, low: float, n_levels: int, n_cells: int, x: Array, y: Array, weights: Floats | None
-) -> tuple[Array, int]:
-    """Of each cell, and of the values that lie between steps."""
-    cells = np.rint(x * scale)
-    n_between = np.count_nonzero(cells / scale != x)
-    cells -= low
-    cells *= n_levels
-    cells += y
-    return np.bincount(cells.astype(np.intp), weights, n_cells), int(n_between)
+    batch: Sequence[_Steps], n_levels: int, y: Array, weights: Floats | None, *arrays: Array
+) -> tuple[tuple[Array, int], ...]:
+    """For each variable: of each cell, and of the values that lie between steps."""
+    found, levels = [], y.astype(np.int32)
+    for (_, scale, low, n_steps), x in zip(batch, arrays, strict=True):
+        n_between = 0
+        if x.dtype.kind == "f":
+            steps = x * scale
+            n_between = int(np.count_nonzero(np.rint(steps, out=steps) / scale != x))
+            x = np.subtract(steps, low, out=steps)
+        cells = x.astype(np.int32)
+        cells *= n_levels
+        cells += levels
+        found.append((np.bincount(cells, weights, n_steps * n_levels), n_between))
+    return tuple(found)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from covary.analyses.regression.collapsing import Tables
 from covary.analyses.regression.estimator import Estimator
 from covary.analyses.regression.grid import MOST_LEVELS
 from covary.checks.collinearity import variance_inflation
@@ -76,7 +77,7 @@ def term_tests(fit: Fit, without: Collection[Term] = ()) -> list[TermTest]:
 
 
 def crude_estimates(
-    fit: Fit, estimator: Estimator, confidence: float, without: Collection[Term] = ()
+    fit: Fit, estimator: Estimator, tables: Tables, confidence: float, without: Collection[Term] = ()
 ) -> Crude:
     """Each term with no other predictor, on the same rows.
 
@@ -92,7 +93,7 @@ def crude_estimates(
         try:
             alone = fit
             if len(needed) < len(terms):
-                alone = estimator.fit(_alone(fit.design, needed), fit, collapse=True)
+                alone = estimator.fit(_alone(fit.design, needed), fit, tables)
         except StreamError:
             raise
         except CovaryError:

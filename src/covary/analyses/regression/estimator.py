@@ -6,7 +6,7 @@ Crude, subgroup and selection fits take it too, so each is what the user would g
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from covary.analyses.regression.collapsing import collapsed
+from covary.analyses.regression.collapsing import Tables
 from covary.analyses.regression.request import Errors
 from covary.analyses.regression.standard_errors import with_errors
 from covary.execute.progress import tracked
@@ -21,14 +21,16 @@ class Estimator:
     se: Errors
     imputed: Sequence[Design] = ()
 
-    def fit(self, design: Design, related: Fit | None = None, collapse: bool = False) -> Fit:
-        """`related` may save work, but never changes the answer. With `collapse`, rows may be merged."""
+    def fit(self, design: Design, related: Fit | None = None, tables: Tables | None = None) -> Fit:
+        """`related` may save work, but never changes the answer. With `tables`, rows may be merged."""
         if self.imputed:
-            return self._pooled(design, collapse)
-        return self.with_errors(self._fitted(design, related, collapse))
+            return self._pooled(design, collapse=tables is not None)
+        return self.with_errors(self._fitted(design, related, tables))
 
-    def _fitted(self, design: Design, related: Fit | None, collapse: bool) -> Fit:
-        return self.model.fit(collapsed(design, self.model) if collapse else design, related)
+    def _fitted(self, design: Design, related: Fit | None, tables: Tables | None) -> Fit:
+        if tables and Trait.WEIGHTS in self.model.traits and len(design.formula.variables) == 1:
+            design = tables.collapsed(design, *design.formula.variables)
+        return self.model.fit(design, related)
 
     def with_errors(self, fit: Fit) -> Fit:
         return with_errors([fit], self.model, self.se)[0]
@@ -46,7 +48,9 @@ class Estimator:
                 strata=own.strata,
                 weights=own.weights,
             )
-            fits.append(self._fitted(completed, fits[-1] if fits else None, collapse))
+            fits.append(
+                self._fitted(completed, fits[-1] if fits else None, Tables(completed) if collapse else None)
+            )
         # A model that had to take over anywhere (Firth's, the negative binomial) takes over everywhere.
         leader = max(
             fits, key=lambda fit: (fit.has(Trait.PENALISED), fit.n_parameters, fit.variance.is_robust)

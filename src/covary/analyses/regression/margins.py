@@ -10,6 +10,7 @@ from covary.analyses.regression.grid import encoded_as
 from covary.formula.design import Block, Design
 from covary.formula.layout import fill
 from covary.formula.outcome import OutcomeKind
+from covary.formula.sharing import shared_sum
 from covary.formula.terms import Variable
 from covary.models.fit import Fit
 from covary.models.inference import Inference, Test, wald_inference, wald_test
@@ -151,33 +152,32 @@ def averaged(
     ends = np.cumsum(list(map(len, settings)))
     parts = list(map(slice, [0, *ends[:-1]], ends))
 
+    set_columns = [_set_columns(design, *pair) for pair in zip(owned, settings, strict=True)]
+
     def of_block(block: Block) -> tuple[Any, ...]:
         sizes = np.ones(block.n_rows) if block.outcome.trials is None else block.outcome.trials
         if is_rate and block.offset is not None:
             sizes = np.exp(block.offset)
         rests = block.combined(without_own) if is_rate else block.predictor(without_own)
         people, mean_slopes, sums = block.weighted(sizes), np.empty((ends[-1], block.n_rows)), []
-        for indices, own, rest, part in zip(owned, settings, rests, parts, strict=True):
-            changed = [_columns_at(design, indices, setting, block) for setting in own]
-            means = rest + np.array([slopes[indices] @ x for x in changed])
+        for indices, columns_in, rest, part in zip(owned, set_columns, rests, parts, strict=True):
+            changed = columns_in(block)
+            means = rest + slopes[indices] @ changed
             means = means if on_link else fit.mean(means)
-            np.multiply(1 if on_link else fit.mean_slope(means), sizes, out=mean_slopes[part])
-            own_gradients = [
-                x @ slope if x.shape[1] > 1 else x[:, 0] * slope.sum()
-                for x, slope in zip(changed, block.weighted(mean_slopes[part]), strict=True)
-            ]
+            own = np.multiply(1 if on_link else fit.mean_slope(means), people, out=mean_slopes[part])
+            own = own if changed.shape[-1] > 1 else own.sum(axis=1, keepdims=True)
             totals, spread = linalg.inner(means, people), _spread(design, block, means, sizes)
-            sums += [totals, spread, np.transpose(own_gradients)]
-        return float(people.sum()), block.cross(mean_slopes), *sums
+            sums.append((totals, spread, np.vecdot(changed, own[:, None]).T))
+        return float(people.sum()), block.columns.cross(mean_slopes), *sums
 
-    n, gradients, *sums = design.sum(of_block)
+    n, gradients, *sums = shared_sum(design, of_block)
     gradients = to_shifted @ gradients
-    for indices, part, own_gradients in zip(owned, parts, sums[2::3], strict=True):
+    for indices, part, (*_, own_gradients) in zip(owned, parts, sums, strict=True):
         gradients[indices, part] = own_gradients
     working = fit.contrast_matrix(to_working @ gradients / n)
     return [
         Quantities(totals / n, working[part], _mix(design, totals / n, spread) / n**2)
-        for part, totals, spread in zip(parts, sums[::3], sums[1::3], strict=True)
+        for part, (totals, spread, _) in zip(parts, sums, strict=True)
     ]
 
 
@@ -187,7 +187,9 @@ def _averaged_levels(fit: Fit, design: Design, settings: Sequence[Mapping[Variab
     def of_block(block: Block) -> tuple[float, Floats, Floats, Floats]:
         ones, values, gradients = np.ones(block.n_rows), [], []
         for setting in settings:
-            x = design.encoded({**design.values, **_for_every_row(setting, block)}, block.rows, block.n_rows)
+            x = design.encoded(
+                {**design.values, **_for_every_row(setting, block.rows)}, block.rows, block.n_rows
+            )
             own, slopes = fit.level_probabilities(x, block.offset)
             values.append(own)
             gradients.append(slopes @ block.weighted(ones))
@@ -207,15 +209,16 @@ def _averaged_levels(fit: Fit, design: Design, settings: Sequence[Mapping[Variab
 
 def _spread(design: Design, block: Block, means: Floats, sizes: Floats) -> Floats:
     """A block's part of what `_mix` needs: totals and sizes by sampled unit, or else their products."""
-    totals = np.empty((len(means) + 1, len(sizes)))
-    totals[-1] = sizes
-    np.multiply(means, sizes, out=totals[:-1])
+    if not (design.weights.is_sampling or design.groups):
+        # A proportion's people are each a draw, as they would be in rows of their own.
+        weights = block.weighted(sizes**2 if block.outcome.trials is None else sizes)
+        products = np.empty((len(means) + 1,) * 2)
+        products[:-1, :-1] = linalg.inner(means * weights, means)
+        products[-1] = products[:, -1] = *linalg.inner(means, weights), weights.sum()
+        return products
+    totals = np.vstack([means * sizes, sizes])
     if design.weights.is_sampling:
         return np.pad(block.weighted(totals), ((0, 0), (block.rows.start, design.n_rows - block.rows.stop)))
-    if not design.groups:
-        # A proportion's people are each a draw, as they would be in rows of their own.
-        each = totals if block.outcome.trials is None else totals / sizes
-        return linalg.inner(block.weighted(totals), each)
     units = next(iter(design.groups.values()))
     return np.array([np.bincount(units[block.rows], one, units.max() + 1) for one in block.weighted(totals)])
 
@@ -230,24 +233,28 @@ def _mix(design: Design, means: Floats, spread: Floats) -> Floats:
     return covariance
 
 
-def _for_every_row(setting: Mapping[Variable, Array], block: Block) -> dict[Variable, Array]:
-    return {v: np.broadcast_to(a, (*a.shape[:-1], block.rows.stop)) for v, a in setting.items()}
+def _for_every_row(setting: Mapping[Variable, Array], rows: slice) -> dict[Variable, Array]:
+    return {v: np.broadcast_to(a, (*a.shape[:-1], rows.stop)) for v, a in setting.items()}
 
 
-def _columns_at(
-    design: Design, indices: list[int], setting: Mapping[Variable, Array], block: Block
-) -> Floats:
-    """The columns that a setting changes. Unless they hold other predictors too, one row stands for all."""
-    columns = [design.columns[index] for index in indices]
-    values = _for_every_row(setting, block)
-    interacts = any(v not in setting for column in columns for v in column.term.variables)
-    matrix = np.empty((len(indices), block.n_rows if interacts else 1))
-    rows = block.rows if interacts else slice(1)
-    fill(
-        matrix,
-        columns,
-        {**design.values, **values} if interacts else values,
-        rows,
-        design.basis.shifts[indices].tolist(),
-    )
-    return matrix
+def _set_columns(
+    design: Design, indices: list[int], settings: Sequence[Mapping[Variable, Array]]
+) -> Callable[[Block], Floats]:
+    """Settings by the columns that they change by a block's rows. Unless those hold other predictors too,
+    one row stands for all.
+    """
+    columns, shifts = [design.columns[index] for index in indices], design.basis.shifts[indices].tolist()
+    others = {
+        v: design.values[v] for column in columns for v in column.term.variables if v not in settings[0]
+    }
+
+    def filled(rows: slice) -> Floats:
+        matrices = np.empty((len(settings), len(columns), rows.stop - rows.start))
+        for matrix, setting in zip(matrices, settings, strict=True):
+            fill(matrix, columns, others | _for_every_row(setting, rows), rows, shifts)
+        return matrices
+
+    if others:
+        return lambda block: filled(block.rows)
+    constant = filled(slice(0, 1))
+    return lambda _: constant

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from covary.analyses.regression.collapsing import Tables
 from covary.formula.design import Design
 from covary.formula.encoding import Encoding
 from covary.formula.outcome import has_two_values
@@ -23,20 +24,17 @@ def level_codes(design: Design, term: Term) -> Integers:
     return (values if encoding.is_categorical else values > encoding.range[0]).astype(np.intp)
 
 
-def level_tallies(
-    design: Design, terms: Iterable[Term], weighted: bool = False
-) -> dict[Term, tuple[Floats, Floats]]:
-    """Sampling weights count only if `weighted`."""
-    outcome, weights = design.outcome, design.weights if weighted else design.weights.counts
-    people = weights.values if outcome.trials is None else weights.times(outcome.trials)
-    events = weights.times(outcome.values)
+def level_tallies(tables: Tables, terms: Iterable[Term]) -> dict[Term, tuple[Floats, Floats]]:
+    """Sampling weights do not count."""
     tallies = {}
     for term in terms:
-        encoding = design.encodings[term.variables[0]]
+        encoding = tables.design.encodings[term.variables[0]]
         if len(term.variables) == 1 and (encoding.is_categorical or is_indicator(encoding)):
-            codes = level_codes(design, term)
+            design = tables.collapsed(tables.design, encoding.variable)
+            outcome, weights, codes = design.outcome, design.weights.counts, level_codes(design, term)
+            people = weights.values if outcome.trials is None else weights.times(outcome.trials)
             tallies[term] = (
                 np.bincount(codes, people).astype(float),
-                np.bincount(codes, events).astype(float),
+                np.bincount(codes, weights.times(outcome.values)).astype(float),
             )
     return tallies

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from covary.data.choices import Choices
-from covary.data.column import Column, Kind
+from covary.data.column import Column, Kind, code_type
 from covary.data.kinds import plain_column
 from covary.data.large import partition
 from covary.data.large.partition import Facts, Form, decimal_mark, is_words
@@ -18,6 +18,7 @@ from covary.data.raw import Inspected, RawColumn, RowNumbers
 from covary.data.texts import missing_facts, read_spellings
 from covary.data.words import read_words, spellings_of
 from covary.errors import CovaryError, Remedy
+from covary.numeric.rows import looked_up
 from covary.numeric.streamed import Streamed
 
 
@@ -67,10 +68,10 @@ def of_codes(
     is_declared = is_words(head, choices) and isinstance(head.series.dtype, pl.Enum)
     spellings = spellings_of(pl.Series(texts, dtype=head.series.dtype if is_declared else pl.String))
     shared = dict(zip(texts, spellings.codes.tolist(), strict=True))
-    tables = [np.array([*map(shared.__getitem__, part.texts), -1], np.int32) for part in facts]
+    tables = [np.array([*map(shared.__getitem__, part.texts), -1], code_type(len(texts))) for part in facts]
     spellings = replace(
         spellings,
-        codes=codes.rows.computed(lambda visit: tables[visit.place].take(codes.at(visit), mode="wrap")),
+        codes=codes.rows.computed(lambda visit: looked_up(tables[visit.place], codes.at(visit))),
     )
     if is_words(head, choices):
         return Inspected(read_words(name, spellings, choices, is_declared))

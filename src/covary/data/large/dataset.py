@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from covary.data.blocks import MOST_ROWS, key_typed_once
-from covary.data.cells import tidy
 from covary.data.choices import NO_CHOICES, Choices, sort_choices
 from covary.data.column import Column, Kind
 from covary.data.dataset import Dataset, Entry
@@ -14,16 +15,19 @@ from covary.data.formats import FILE_OPTIONS
 from covary.data.identity import is_id_name
 from covary.data.kinds import completed
 from covary.data.large import agreement
-from covary.data.large.partition import ROW_NUMBERS, Facts, Form, Order, diagnosis, read_partition
+from covary.data.large.partition import ROW_NUMBERS, Facts, Form, Order, diagnosis, order_for, read_partition
 from covary.data.large.pieces import Extent, LargeFile, WholeOnlyError
 from covary.data.loading import load
 from covary.data.names import Names
 from covary.data.options import ReadOptions
 from covary.data.raw import Inspected
+from covary.data.screening import GLANCED_ROWS
 from covary.data.texts import GLANCE
 from covary.errors import CovaryError, Remedy
-from covary.numeric.rows import kept
-from covary.numeric.streamed import Partition, Rows, Shelf, Store
+from covary.numeric.decimals import unpacked
+from covary.numeric.partitions import Partition, Shelf, Store
+from covary.numeric.rows import kept, sampled_together
+from covary.numeric.streamed import Rows, Visit, by_row
 
 MOST_IDS = 5
 
@@ -107,26 +111,34 @@ class _Reader:
 
     def read(self, wanted: Mapping[str, Choices]) -> None:
         """Where partitions keep a column in different forms, all read it again in the one that serves."""
-        orders = {name: Order(choices, self._glance(name)) for name, choices in wanted.items()}
+        orders = {name: order_for(self._file.head[name](), choices) for name, choices in wanted.items()}
         first: dict[str, Sequence[Facts]] = {}
         while orders:
             shelf, found = self._pass(orders)
-            pending = {}
+            pending, numbers = {}, []
             for name, order in orders.items():
                 facts = [part[name] for part in found]
                 first.setdefault(name, facts)
                 form = agreement.agreed_form(facts, order.choices)
                 if all(part.form is form for part in facts):
+                    values = self._values(shelf, name, order, facts)
+                    numbers += [values] if form is Form.NUMBERS else []
                     self._columns[name, order.choices] = partial(
-                        self._typed, name, order.choices, shelf, facts, first[name]
+                        self._typed, name, order.choices, values, facts, first[name]
                     )
                 else:
                     pending[name] = replace(order, least=form)
+            sampled_together(numbers, GLANCED_ROWS)  # One pass serves the screening of them all.
             orders = pending
 
-    def _glance(self, name: str) -> list[str]:
-        series = self._file.head[name]().series.head(GLANCE)
-        return [tidy(str(text)) for text in series.to_list() if text]
+    def _values(self, shelf: Shelf, name: str, order: Order, facts: Sequence[Facts]) -> Any:
+        assert self._rows is not None
+        if facts[0].form is Form.CODES:
+            return self._rows.shelved(shelf, name, int)
+        lows, highs = zip(*(facts[place].extremes for place in self._rows.filled), strict=True)
+        is_complete = all(part.is_complete for part in facts)
+        values = by_row(partial(unpacked, order.scale, is_complete), self._rows.shelved(shelf, name, float))
+        return values.knowing(np.fmin.reduce(lows), np.fmax.reduce(highs), is_complete)
 
     def _pass(self, orders: Mapping[str, Order]) -> tuple[Shelf, list[dict[str, Facts]]]:
         work = partial(read_partition, self._pieces, orders, self._rows is None)
@@ -140,14 +152,18 @@ class _Reader:
         if not self._rows.filled:
             name = self._file.source.name
             raise CovaryError(f"{name} has no rows of data. Check that it was saved or exported in full.")
-        self.numbers, self.notes = self._rows.shelved(shelf, ROW_NUMBERS, int), self._file.notes(extents)
+        stored = self._rows.shelved(shelf, ROW_NUMBERS, int)
+
+        def numbers(visit: Visit) -> Any:
+            own = extents[visit.place]
+            return np.arange(visit.n_rows) + own.first if own.is_unbroken else stored.at(visit)
+
+        self.numbers, self.notes = self._rows.computed(numbers), self._file.notes(extents)
 
     def _typed(
-        self, name: str, choices: Choices, shelf: Shelf, facts: Sequence[Facts], first: Sequence[Facts]
+        self, name: str, choices: Choices, values: Any, facts: Sequence[Facts], first: Sequence[Facts]
     ) -> Inspected:
-        assert self._rows is not None
         head, form, is_names = self._file.head[name](), facts[0].form, agreement.are_names(first, choices)
-        values = self._rows.shelved(shelf, name, int if form is Form.CODES else float)
         if form is Form.HASHES:
             self.unlisted.add(name)
             kind, problem = Kind.ID, None

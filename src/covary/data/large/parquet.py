@@ -19,7 +19,8 @@ from covary.data.texts import GLANCE
 
 PIECE_ROWS = 1 << 18
 PIECE_CELLS = 1 << 24
-COLUMNS_AT_ONCE = 4  # Few, as a whole row group is fetched however few of its rows are wanted.
+# A whole row group is fetched however few of its rows are wanted, and a file may be one group.
+FETCHED_BYTES, FEWEST_COLUMNS = 1 << 26, 4
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class ParquetPiece:
     start: int
     n_rows: int
     n_before: int  # rows in the folder's earlier files
+    worded: frozenset[int]  # the places of the columns that have few texts
 
     def read(self, wanted: Sequence[str] = ()) -> PieceTable:
         with self.file.unchanged():
@@ -36,19 +38,26 @@ class ParquetPiece:
         numbers = np.arange(self.n_rows) + (self.n_before + self.start + 1)
         places, fetch = {name: place for place, name in enumerate(names)}, lru_cache(1)(self._columns)
         groups: dict[str, tuple[int, ...]] = {name: (place,) for name, place in places.items()}
-        for start in range(0, len(wanted), COLUMNS_AT_ONCE):
-            own = wanted[start : start + COLUMNS_AT_ONCE]
+        at_once = max(len(names) * FETCHED_BYTES // self.file.size, FEWEST_COLUMNS)
+        for start in range(0, len(wanted), at_once):
+            own = wanted[start : start + at_once]
             groups |= dict.fromkeys(own, tuple(places[name] for name in own))
 
         def column(name: str) -> RawColumn:
-            return RawColumn(fetch(groups[name]).to_series(groups[name].index(places[name])))
+            series = fetch(groups[name]).to_series(groups[name].index(places[name]))
+            return RawColumn(series, is_text=places[name] in self.worded)
 
         readers = {name: partial(column, name) for name in names}
         return PieceTable(readers, numbers, Extent.of(numbers))
 
     def _columns(self, places: tuple[int, ...]) -> pl.DataFrame:
+        # Within the scan, making categories of a file's dictionary costs next to nothing.
+        columns = [
+            pl.nth(at).cast(pl.Categorical(pl.Categories.random())) if at in self.worded else pl.nth(at)
+            for at in places
+        ]
         with self.file.unchanged() as path, damage_refused(path.name, "Parquet"):
-            return self.part.scan().select(pl.nth(places)).slice(self.start, self.n_rows).collect()
+            return self.part.scan().select(columns).slice(self.start, self.n_rows).collect()
 
 
 class LargeParquet:
@@ -82,6 +91,12 @@ class LargeParquet:
     def split(self, run: Runner) -> Sequence[ParquetPiece]:
         pieces, n_before = [], 0
         size = max(min(PIECE_ROWS, PIECE_CELLS // len(self.names)), min(PIECE_ROWS, 1 << 14))
+        with damage_refused(self.source.name, "Parquet"):
+            texts = [place for place, dtype in enumerate(self._schema.dtypes()) if dtype == pl.String]
+            heads = self._scan.select(pl.nth(texts)).head(GLANCE).collect()
+        worded = frozenset(
+            at for at, head in zip(texts, heads, strict=True) if head.n_unique() <= GLANCE // 4
+        )
         for part in self._parts:
             assert isinstance(part.file, Path)
             file = Stamp(part.file, part.file.stat().st_size)
@@ -90,7 +105,7 @@ class LargeParquet:
             # Writers mostly make row groups of equal size, which equal pieces then seldom cut.
             own = math.ceil(n_rows / math.ceil(n_rows / size)) if n_rows else size
             starts = range(0, n_rows, own)
-            pieces += [ParquetPiece(file, part, at, min(own, n_rows - at), n_before) for at in starts]
+            pieces += [ParquetPiece(file, part, at, min(own, n_rows - at), n_before, worded) for at in starts]
             n_before += n_rows
         return pieces
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -15,15 +15,18 @@ from covary.data.kinds import inspect_raw, plain_column
 from covary.data.large.pieces import Extent, Piece
 from covary.data.numbers import plain_numbers
 from covary.data.raw import RawColumn
-from covary.data.texts import are_codes, read_spellings
+from covary.data.texts import GLANCE, are_codes, read_spellings
 from covary.data.words import spellings_of
 from covary.errors import CovaryError
-from covary.numeric.arrays import Array
-from covary.numeric.streamed import Arrays, Partition
+from covary.numeric.arrays import Array, Floats
+from covary.numeric.decimals import decimal_scale, packed
+from covary.numeric.partitions import Arrays, Partition
+from covary.numeric.rows import looked_up
 
 MOST_TEXTS = 50_000  # different ones in a column: every date of a century, but not every patient's ID
 ROW_NUMBERS = ""  # No column has this name.
 _FIRST_ROWS = 5_000  # which mostly show every text
+_UNSEEN = -2
 
 
 class Form(IntEnum):
@@ -42,6 +45,7 @@ class Order:
     choices: Choices
     glance: list[str]  # the column's first values in the whole file
     least: Form = Form.NUMBERS
+    scale: float = 0  # which makes those first values whole numbers
 
 
 @dataclass(frozen=True)
@@ -51,19 +55,39 @@ class Facts:
     marks: str = ""  # the decimal marks that occur, where a comma is expected
     has_fractions: bool = False
     are_names: bool = False  # whole numbers that are padded with zeros, or too long to be amounts
+    extremes: tuple[float, float] = (np.nan, np.nan)  # of the known numbers
+    is_complete: bool = False
 
 
 def read_partition(
     pieces: Sequence[Piece], orders: Mapping[str, Order], with_numbers: bool, partition: Partition
 ) -> tuple[Arrays, tuple[Extent, dict[str, Facts]]]:
     table = pieces[partition.place].read(list(orders))
-    arrays: dict[str, Array] = {ROW_NUMBERS: table.row_numbers} if with_numbers else {}
+    needs_numbers = with_numbers and not table.extent.is_unbroken
+    arrays: dict[str, Array] = {ROW_NUMBERS: table.row_numbers} if needs_numbers else {}
     facts = {}
     for name, order in orders.items():
         raw = table.columns[name]()
         found = _as_numbers(raw, order) if order.least is Form.NUMBERS else None
-        arrays[name], facts[name] = found or _as_texts(raw, order)
+        values, own = found or _as_texts(raw, order)
+        arrays[name], facts[name] = (values, own) if own.form is Form.CODES else _packed(values, own, order)
     return arrays, (table.extent, facts)
+
+
+def _packed(values: Floats, facts: Facts, order: Order) -> tuple[Array, Facts]:
+    is_complete = not np.isnan(low := values.min(initial=np.inf))
+    if not is_complete:
+        low = np.fmin.reduce(values)
+    high = values.max(initial=-np.inf) if is_complete else np.fmax.reduce(values)
+    stored = packed(values, order.scale, np.maximum(-low, high), is_complete)
+    return stored, replace(facts, extremes=(low, high), is_complete=is_complete)
+
+
+def order_for(head: RawColumn, choices: Choices) -> Order:
+    series = head.series.head(GLANCE)
+    order = Order(choices, [tidy(str(text)) for text in series.to_list() if text])
+    numbers = _as_numbers(replace(head, series=series), order)
+    return replace(order, scale=decimal_scale(numbers[0])) if numbers else order
 
 
 def decimal_mark(raw: RawColumn) -> str | None:
@@ -72,7 +96,7 @@ def decimal_mark(raw: RawColumn) -> str | None:
 
 def is_words(raw: RawColumn, choices: Choices) -> bool:
     """Whether the file itself declares the column to be categories."""
-    return isinstance(raw.series.dtype, pl.Categorical | pl.Enum) and not choices.numeric
+    return isinstance(raw.series.dtype, pl.Categorical | pl.Enum) and not (choices.numeric or raw.is_text)
 
 
 def _as_numbers(raw: RawColumn, order: Order) -> tuple[Array, Facts] | None:
@@ -81,11 +105,11 @@ def _as_numbers(raw: RawColumn, order: Order) -> tuple[Array, Facts] | None:
         return stored.column.values, Facts(Form.NUMBERS)
     if is_words(raw, choices):
         return None
-    series, mark = series.cast(pl.String), decimal_mark(raw)
+    series, mark = series if raw.is_text else series.cast(pl.String), decimal_mark(raw)
     plain = plain_numbers(series, order.glance, mark, choices.decimal, choices.missing_texts(MISSING_AMOUNT))
     if plain is None:
         return None
-    values, markers = plain
+    (values, markers), series = plain, series.cast(pl.String)
     marks = ""
     if (choices.decimal or mark) == ",":
         marks = "".join(
@@ -96,9 +120,9 @@ def _as_numbers(raw: RawColumn, order: Order) -> tuple[Array, Facts] | None:
 
 
 def _as_texts(raw: RawColumn, order: Order) -> tuple[Array, Facts]:
-    series, is_declared = raw.series.alias("").cast(pl.String), is_words(raw, order.choices)
-    if order.least <= Form.CODES and (coded := _as_codes(series)):
+    if order.least <= Form.CODES and (coded := _as_codes(raw.series.alias(""))):
         return coded
+    series, is_declared = raw.series.alias("").cast(pl.String), is_words(raw, order.choices)
     if order.least <= Form.MOMENTS and not is_declared and (moments := _as_moments(series, order.choices)):
         return moments
     keys = series.str.strip_chars().str.to_lowercase()
@@ -108,16 +132,19 @@ def _as_texts(raw: RawColumn, order: Order) -> tuple[Array, Facts]:
 
 def _as_codes(series: pl.Series) -> tuple[Array, Facts] | None:
     """The texts are in the order in which they first occur."""
-    texts = series.head(_FIRST_ROWS).drop_nulls().unique(maintain_order=True)
-    coded = series.cast(pl.Enum(texts), strict=False)
-    if coded.null_count() > series.null_count():
-        texts = pl.concat([texts, series.filter(coded.is_null()).drop_nulls().unique(maintain_order=True)])
-    if len(texts) > MOST_TEXTS:
-        return None
-    if coded.null_count() > series.null_count():
-        coded = series.cast(pl.Enum(texts))
-    codes = coded.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-    return codes.astype(code_type(len(texts))), Facts(Form.CODES, texts.to_list())
+    if not isinstance(series.dtype, pl.Categorical | pl.Enum):
+        series = series.cast(pl.String).cast(pl.Categorical(pl.Categories.random()))
+    physical = series.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    n_codes = int(physical.max(initial=0)) + 1
+    physical = physical.astype(code_type(n_codes))
+    for some in (series.head(_FIRST_ROWS), series):
+        if len(texts := some.drop_nulls().unique(maintain_order=True)) > MOST_TEXTS:
+            return None
+        places = np.append(np.full(n_codes, _UNSEEN), -1).astype(code_type(len(texts)))
+        places[texts.to_physical().to_numpy()] = np.arange(len(texts))
+        if (codes := looked_up(places, physical)).min(initial=0) > _UNSEEN:
+            break
+    return codes, Facts(Form.CODES, texts.to_list())
 
 
 def _as_moments(series: pl.Series, choices: Choices) -> tuple[Array, Facts] | None:

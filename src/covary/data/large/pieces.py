@@ -38,6 +38,10 @@ class Extent:
         first, last = numbers[[0, -1]].tolist() if len(numbers) else (0, 0)
         return cls(len(numbers), first, last, repeats, notes)
 
+    @property
+    def is_unbroken(self) -> bool:
+        return self.last - self.first == self.n_rows - 1
+
 
 @dataclass(frozen=True, eq=False)
 class PieceTable:

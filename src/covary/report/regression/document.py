@@ -22,6 +22,7 @@ from covary.document.blocks import (
 )
 from covary.document.values import Number
 from covary.errors import counted, listed
+from covary.formula.sharing import run_sharing
 from covary.models.traits import Trait
 from covary.numeric.discrimination import BANDS
 from covary.report.casing import capitalised
@@ -73,6 +74,11 @@ def regression_document(regression: Regression) -> Document:
         from covary.report.regression.survival.one_group import one_group_document
 
         return one_group_document(regression, regression.survival)
+    run_sharing(
+        lambda: regression.findings,
+        lambda: regression.is_trial or regression.risks,
+        lambda: regression.first_imputed.design.scatter,
+    )
     telling, verdicts = tell(regression), verdicts_of(regression)
     is_trial, found = regression.is_trial, results(regression, telling)
     goodness = [*telling.goodness, *_fit_table(regression)]

@@ -15,7 +15,6 @@ from covary.analyses.regression.tallies import is_indicator
 from covary.document.values import Interval, round_multiple, shared_places
 from covary.formula.layout import MatrixColumn
 from covary.formula.terms import Term
-from covary.numeric import weighted
 from covary.report.cases import step_noun
 from covary.report.casing import row_title
 from covary.report.naming import named, with_unit
@@ -147,12 +146,10 @@ class Scale:
         if steps and steps[-1].function == "scale":
             return Increment(1, "per SD")
         size, times = float(f"{ends[1] - ends[0]:.9g}"), 1
-        # The spread takes a pass over the rows, so first ask whether any spread would matter.
+        # The spread may take a pass over the rows, so first ask whether any spread would matter.
         if size == 1 and round_multiple(intervals, 10) > 1:
-            spread = weighted.standard_deviation(
-                design.values[encoding.variable], design.weights.counts.values
-            )
-            times = round_multiple(intervals, spread)
+            squares = design.scatter.diagonal()[design.term_columns[term][0]]
+            times = round_multiple(intervals, math.sqrt(max(squares, 0) / (design.n - 1)))
         count = f"{size * times:,.10g}"
         return Increment(
             times, f"per {amount(count, column.unit or f'{step_noun(column)}s')}".replace("per 1 ", "per ", 1)

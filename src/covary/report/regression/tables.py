@@ -8,6 +8,7 @@ import numpy as np
 
 from covary.analyses.regression.analysis import Regression
 from covary.analyses.regression.arms import unit_of
+from covary.analyses.regression.collapsing import Tables
 from covary.analyses.regression.estimates import Estimates, interacting, stands_alone
 from covary.analyses.regression.sampling import is_case_control
 from covary.analyses.regression.tallies import is_indicator, level_codes, level_tallies
@@ -214,9 +215,11 @@ def _main(
 def _counts(regression: Regression, terms: Sequence[Term]) -> dict[Term, dict[str, list[Cell]]]:
     """Each categorical predictor's columns of counts, by their titles, with a cell for each level."""
     design, unit = regression.design, unit_of(regression.design)
-    tallies = weighted = level_tallies(design, terms)
+    tallies = weighted = level_tallies(regression.tables, terms)
     if design.weights.is_sampling:
-        weighted = level_tallies(replace(design, weights=Weights(design.weights.values)), list(tallies))
+        weighted = level_tallies(
+            Tables(replace(design, weights=Weights(design.weights.values))), list(tallies)
+        )
     counts = {term: _level_counts(design, tallies[term], weighted[term]) for term in tallies}
     if unit is None:
         return counts
