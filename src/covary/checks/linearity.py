@@ -4,8 +4,9 @@ Squares and cubes are offered to the model: of its linear predictor (Ramsey's RE
 predictor, since a curve in a weak predictor hardly shows in the whole.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -18,12 +19,12 @@ from covary.formula.terms import Variable
 from covary.models.inference import Test, wald_test
 from covary.models.rowwise import RowwiseFit
 from covary.models.traits import Trait
-from covary.numeric import linalg
 from covary.numeric.arrays import Floats
-from covary.numeric.rows import sampled
+from covary.numeric.rows import sample_places
 
 # The root mean square of the missed curve: in residual SDs for a linear model, else on the link's scale.
 NOTICEABLE, SERIOUS = 0.07, 0.1
+STANDARDISING_ROWS = 4_096
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +54,9 @@ def _can_bend(values: Floats) -> bool:
 def check(subject: Subject[RowwiseFit]) -> Finding:
     fit = subject.fit
     design, variables = fit.design, straight_variables(fit.design)
-    predictor = fit.rows.predictor if design.offset is None else fit.rows.predictor - design.offset
     if not design.term_columns or (fit.is_exact):
         return Linearity("linearity", "not-applicable")
-    (overall, size), *singles = _curve_tests(fit, [predictor, *(design.values[v] for v in variables)])
+    (overall, size), *singles = _curve_tests(fit, variables)
     if overall is None:
         return Linearity("linearity", "not-applicable")
     # Bonferroni's correction keeps false alarms at the stated rate over all the tests.
@@ -83,27 +83,37 @@ def check(subject: Subject[RowwiseFit]) -> Finding:
     )
 
 
-def _curve_tests(fit: RowwiseFit, sources: list[Floats]) -> list[tuple[Test | None, float]]:
-    """For each source, the score test of its square and cube, and the size of the curve."""
-    design, rows = fit.design, fit.rows
-    standardisers = [_standardiser(source) for source in sources]
+def _curve_tests(fit: RowwiseFit, variables: list[Variable]) -> list[tuple[Test | None, float]]:
+    """For the linear predictor and each variable, the score test of its square and cube, and the size of
+    the curve.
+    """
+    design, n_sources = fit.design, 1 + len(variables)
+
+    def sources_in(of: Design, rows: slice, combined: Floats) -> Iterator[Floats]:
+        return chain([combined], (of.values[variable][rows] for variable in variables))
+
+    some = design.sample.take(sample_places(design.sample.n_rows, STANDARDISING_ROWS))
+    glance = np.array(list(sources_in(some, slice(None), some.block(slice(None)).combined(fit.slopes))))
+    standards = list(zip(glance.mean(axis=1), glance.std(axis=1), strict=True))
 
     def of_block(block: Block) -> tuple[Any, ...]:
-        score, information = block.weighted(rows.score[block.rows]), rows.information[block.rows]
-        informed = np.empty((len(sources), 2, block.n_rows))
-        scores, own = np.empty((len(sources), 2)), np.empty((len(sources), 2, 2))
-        powers = np.empty((2, block.n_rows))  # One source at a time stays in the cache.
-        for place, (source, standardised) in enumerate(zip(sources, standardisers, strict=True)):
-            z = standardised(source[block.rows])
-            np.multiply(np.multiply(z, z, out=powers[0]), z, out=powers[1])
+        combined = block.combined(fit.slopes)
+        predictor = combined if block.offset is None else combined + block.offset
+        score, information = map(block.weighted, fit.score_and_information(predictor, block.outcome))
+        informed = np.empty((n_sources, 2, block.n_rows))
+        scores, own = np.empty((n_sources, 2)), np.empty((n_sources, 2, 2))
+        square, cube = powers = np.empty((2, block.n_rows))  # One source at a time stays in the cache.
+        for place, source in enumerate(sources_in(design, block.rows, combined)):
+            centre, spread = standards[place]
+            z = np.subtract(source, centre, out=cube)
+            z *= 1 / (spread or 1)
+            cube *= np.multiply(z, z, out=square)
             np.multiply(powers, information, out=informed[place])
-            scores[place] = linalg.inner(powers, score)
-            own[place] = np.dot(block.weighted(informed[place]), powers.T)
-        shared = block.cross(informed.reshape(-1, block.n_rows)).T
-        return scores, shared, own, block.columns.cross(score), block.weighted(information).sum()
+            scores[place], own[place] = np.dot(powers, score), np.dot(informed[place], powers.T)
+        shared = block.columns.cross(informed.reshape(-1, block.n_rows)).T.reshape(n_sources, 2, -1)
+        return scores, shared, own, block.columns.cross(score), information.sum()
 
     scores, shared, own, slack, information = shared_sum(design, of_block)
-    shared = shared.reshape(len(sources), 2, -1)
     left = own - shared @ fit.inverse_information @ shared.transpose(0, 2, 1)
     # A penalised or rounded fit leaves a little score in the model's own columns.
     scores = scores - shared @ (fit.inverse_information @ slack)
@@ -119,10 +129,3 @@ def _curve_tests(fit: RowwiseFit, sources: list[Floats]) -> list[tuple[Test | No
             chi_square *= df_residual / max(fit.df_residual - chi_square, 1e-12)
         results.append((wald_test(chi_square, df, df_residual), size))
     return results
-
-
-def _standardiser(values: Floats) -> Callable[[Floats], Floats]:
-    some = sampled(values)
-    some = some[:: max(1, len(some) // 4096)]
-    centre, spread = some.mean(), some.std() or 1
-    return lambda part: (part - centre) * (1 / spread)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import product
+from itertools import groupby, product
 from typing import NamedTuple
 
 import numpy as np
@@ -89,18 +89,25 @@ def fill(
     rows: slice | Integers,
     shifts: Sequence[float],
 ) -> None:
-    """Write each column, less its shift, into a row of the matrix."""
-    for target, (_, parts), shift in zip(matrix, columns, shifts, strict=False):
-        if not parts:
-            target[:] = 1
+    """Write each column, less its shift, into a row of the matrix. A level's own column has no shift."""
+    place = 0
+    for factor, run in groupby(columns, _lone_factor):
+        if factor is not None:
+            codes = values[factor][rows]
+            levels = np.array([[column.parts[0].code] for column in run], codes.dtype)
+            matrix[place : place + len(levels)] = (codes == levels).view(np.int8)  # cast sooner than a bool
+            place += len(levels)
             continue
-        column = _factor(parts[0], values, rows)
-        for part in parts[1:]:
-            column = column * _factor(part, values, rows)
-        if shift:
-            np.subtract(column, shift, out=target)
-        else:
-            target[:] = column
+        for _, parts in run:
+            column = _factor(parts[0], values, rows) if parts else 1
+            for part in parts[1:]:
+                column = column * _factor(part, values, rows)
+            np.subtract(column, shifts[place], out=matrix[place])
+            place += 1
+
+
+def _lone_factor(column: MatrixColumn) -> Variable | None:
+    return column.parts[0].variable if len(column.parts) == 1 and column.parts[0].code is not None else None
 
 
 def _factor(part: Part, values: Mapping[Variable, Array], rows: slice | Integers) -> Array:

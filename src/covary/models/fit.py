@@ -249,12 +249,6 @@ class Fit:
         """The outcome's expected value, from the linear predictor."""
         return np.exp(predictor) if self.is_ratio else predictor
 
-    def mean_slope(self, mean: Floats) -> Floats:
-        """The derivative of `mean` by the linear predictor, from its value."""
-        if self.has(Trait.PROBABILITY):
-            return mean * (1 - mean)
-        return mean if self.is_ratio else np.ones_like(mean)
-
     def statistics(self, confidence: float) -> dict[str, Any]:
         """The `fit` section of the JSON."""
         values: dict[str, Any] = {"log_likelihood": self.log_likelihood, "aic": self.aic}

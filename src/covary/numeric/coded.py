@@ -95,7 +95,7 @@ class CodedMatrix:
     def combined(self, coefficients: Floats) -> Floats:
         """Each unit's sum of its quantities times the coefficients, or for each of several sets of them."""
         if self.wide is None:
-            return coefficients @ self.narrow
+            return linalg.combinations(coefficients, self.narrow)
         sums: Floats = self.wide @ coefficients[..., self.levels].T
         sums += self.narrow.T @ coefficients[..., self.others].T
         return sums.T
@@ -142,9 +142,11 @@ class CodedMatrix:
 
     def quadratic_forms(self, matrix: Floats) -> Floats:
         """x'Mx for each unit, where M is symmetric."""
+        if self.wide is None:
+            return linalg.row_quadratic_forms(self.narrow, matrix)
         products = self.through(matrix)
         forms: Floats = np.einsum("ij,ij->j", products.narrow, self.narrow)
-        return forms if self.wide is None else forms + self.by_unit(products.wide.data * self.wide.data)
+        return forms + self.by_unit(products.wide.data * self.wide.data)
 
     def by_unit(self, entries: Floats) -> Floats:
         """Each unit's sum of a value for each sparse entry."""

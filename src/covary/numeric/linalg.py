@@ -126,16 +126,25 @@ def quadratic_form(vector: Floats, covariance: Floats) -> float:
 
 def gram(x: Floats, weights: Floats | None) -> Floats:
     """X W X' of columns by rows."""
-    if weights is None:
-        return _gram_in_runs(x, x) if _goes_in_runs(x) and len(x) > _FEW_COLUMNS // 2 else inner(x, x)
-    if len(weights) < 2 * _RUN and len(x) <= _FEW_COLUMNS:
+    in_runs = _goes_in_runs(x)
+    if weights is None and not in_runs:
+        return inner(x, x)
+    if weights is not None and len(weights) < 2 * _RUN and len(x) <= _FEW_COLUMNS:
         return (x * weights) @ x.T
-    step = max(_CACHED_CELLS // max(len(x), 1) // _RUN, 4) * _RUN
-    in_runs, total = _goes_in_runs(x) or not weights.min(initial=0) >= 0, np.zeros((len(x), len(x)))
-    for start in range(0, len(weights), step):
-        part, own = x[:, start : start + step], weights[start : start + step]
-        total += _gram_in_runs(part * own, part) if in_runs else _gram_by_roots(part, own)
+    step, total = _cached_rows(x), np.zeros((len(x), len(x)))
+    for start in range(0, x.shape[1], step):
+        part = x[:, start : start + step]
+        if weights is None:  # An array times itself would not go the quicker way.
+            total += _gram_in_runs(part.copy(), part)
+        elif in_runs or not (own := weights[start : start + step]).min() >= 0:
+            total += _gram_in_runs(part * weights[start : start + step], part)
+        else:
+            total += _gram_by_roots(part, own)
     return total
+
+
+def _cached_rows(x: Floats) -> int:
+    return max(_CACHED_CELLS // max(len(x), 1) // _RUN, 4) * _RUN
 
 
 def _goes_in_runs(x: Floats) -> bool:
@@ -168,13 +177,26 @@ def _gram_in_runs(heavy: Floats, x: Floats) -> Floats:
     return total
 
 
+def _runs(x: Floats) -> tuple[Floats, Floats]:
+    """Views of the whole runs of rows, as a stack, and of the rows after them."""
+    n_runs = x.shape[1] // _RUN
+    return x[:, : n_runs * _RUN].reshape(len(x), n_runs, _RUN).swapaxes(0, 1), x[:, n_runs * _RUN :]
+
+
 def _inner_in_runs(left: Floats, right: Floats) -> Floats:
-    n_runs = left.shape[1] // _RUN
-    one, other = (x[:, : n_runs * _RUN].reshape(len(x), n_runs, _RUN).swapaxes(0, 1) for x in (left, right))
-    products: Floats = (one @ other.mT).sum(axis=0) + np.dot(
-        left[:, n_runs * _RUN :], right[:, n_runs * _RUN :].T
-    )
+    (one, rest), (other, other_rest) = _runs(left), _runs(right)
+    products: Floats = (one @ other.mT).sum(axis=0) + rest @ other_rest.T
     return products
+
+
+def combinations(coefficients: Floats, x: Floats) -> Floats:
+    """coefficients @ x, of columns by rows."""
+    if coefficients.ndim != 2 or len(coefficients) > _FEW_COLUMNS or not _goes_in_runs(x):
+        return coefficients @ x
+    product = np.empty((len(coefficients), x.shape[1]))
+    for part, target in zip(_runs(x), _runs(product), strict=True):
+        np.matmul(coefficients, part, out=target)
+    return product
 
 
 def inner(left: Floats, right: Floats) -> Floats:
@@ -187,7 +209,10 @@ def inner(left: Floats, right: Floats) -> Floats:
 
 def row_quadratic_forms(x: Floats, matrix: Floats) -> Floats:
     """x' M x for each of a block's rows, which are the array's columns."""
-    forms: Floats = np.einsum("ij,ij->j", matrix @ x, x)
+    forms, step = np.empty(x.shape[1]), _cached_rows(x)
+    for start in range(0, len(forms), step):
+        part = x[:, start : start + step]
+        np.einsum("ij,ij->j", combinations(matrix, part), part, out=forms[start : start + step])
     return forms
 
 

@@ -33,20 +33,9 @@ class Visit:
     partition: Partition | None
     known: "dict[int, tuple[Streamed, Array]]" = field(default_factory=dict)  # by id
     within: "tuple[Visit, slice | Integers] | None" = None  # of which these are only some rows
-    _block: "list[Visit]" = field(default_factory=list)  # the latest
 
     def part(self, rows: slice | Integers) -> "Visit":
         return Visit(self.rows, self.partition, within=(self, rows))
-
-    def block(self, rows: slice) -> "Visit":
-        """As `part`, but what is known of it is kept until another block is begun."""
-        if not any(block.within and block.within[1] == rows for block in self._block):
-            self._block[:] = [self.part(rows)]
-        return self._block[0]
-
-    def forget(self) -> None:
-        """The latest block refers back to this visit, which would keep its arrays from being freed."""
-        self._block.clear()
 
     @property
     def place(self) -> int:
@@ -68,7 +57,6 @@ def _visiting(visit: Visit) -> Iterator[Visit]:
         with np.errstate(all="ignore"):
             yield visit
     finally:
-        visit.forget()
         _visit.reset(token)
 
 
@@ -183,7 +171,8 @@ class Streamed(NDArrayOperatorsMixin):
             is_block = isinstance(index[-1], slice) and None not in (index[-1].start, index[-1].stop)
             if not is_block or visit.rows is not self.rows:
                 self._refuse()
-            return self.at(visit.block(index[-1]))[index[:-1]]
+            # A block's own values stay in the cache. Those of a spline are asked for piece by piece.
+            return self.at(visit)[index] if self.ndim > 1 else self.at(visit.part(index[-1]))
         if index[0] is not Ellipsis and sum(part is not None for part in index) < self.ndim:
             return by_row(lambda values: values[index], self)
         *leading, rows = index

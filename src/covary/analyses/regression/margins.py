@@ -14,6 +14,7 @@ from covary.formula.sharing import shared_sum
 from covary.formula.terms import Variable
 from covary.models.fit import Fit
 from covary.models.inference import Inference, Test, wald_inference, wald_test
+from covary.models.traits import Trait
 from covary.numeric import linalg
 from covary.numeric.arrays import Array, Floats, Integers
 
@@ -155,20 +156,21 @@ def averaged(
     set_columns = [_set_columns(design, *pair) for pair in zip(owned, settings, strict=True)]
 
     def of_block(block: Block) -> tuple[Any, ...]:
-        sizes = np.ones(block.n_rows) if block.outcome.trials is None else block.outcome.trials
-        if is_rate and block.offset is not None:
-            sizes = np.exp(block.offset)
+        sizes = np.exp(block.offset) if is_rate and block.offset is not None else block.outcome.trials
+        people = block.weighted(np.ones(block.n_rows) if sizes is None else sizes)
         rests = block.combined(without_own) if is_rate else block.predictor(without_own)
-        people, mean_slopes, sums = block.weighted(sizes), np.empty((ends[-1], block.n_rows)), []
+        mean_slopes, sums = np.empty((ends[-1], block.n_rows)), []
         for indices, columns_in, rest, part in zip(owned, set_columns, rests, parts, strict=True):
-            changed = columns_in(block)
+            changed, own = columns_in(block), mean_slopes[part]
             means = rest + slopes[indices] @ changed
             means = means if on_link else fit.mean(means)
-            own = np.multiply(1 if on_link else fit.mean_slope(means), people, out=mean_slopes[part])
+            _write_slopes(fit, on_link, means, own)
+            if sizes is not None or block.weights is not None:
+                own *= people
             own = own if changed.shape[-1] > 1 else own.sum(axis=1, keepdims=True)
             totals, spread = linalg.inner(means, people), _spread(design, block, means, sizes)
             sums.append((totals, spread, np.vecdot(changed, own[:, None]).T))
-        return float(people.sum()), block.columns.cross(mean_slopes), *sums
+        return people.sum(), block.columns.cross(mean_slopes), *sums
 
     n, gradients, *sums = shared_sum(design, of_block)
     gradients = to_shifted @ gradients
@@ -179,6 +181,14 @@ def averaged(
         Quantities(totals / n, working[part], _mix(design, totals / n, spread) / n**2)
         for part, (totals, spread, _) in zip(parts, sums, strict=True)
     ]
+
+
+def _write_slopes(fit: Fit, on_link: bool, means: Floats, slopes: Floats) -> None:
+    """The derivatives of the means by the linear predictor, from their values."""
+    if not on_link and fit.has(Trait.PROBABILITY):
+        np.multiply(np.subtract(1, means, out=slopes), means, out=slopes)
+    else:
+        slopes[:] = means if fit.is_ratio and not on_link else 1
 
 
 def _averaged_levels(fit: Fit, design: Design, settings: Sequence[Mapping[Variable, Array]]) -> Quantities:
@@ -198,7 +208,7 @@ def _averaged_levels(fit: Fit, design: Design, settings: Sequence[Mapping[Variab
             float(people.sum()),
             means @ people,
             np.stack(gradients, 1),
-            _spread(design, block, means, ones),
+            _spread(design, block, means, None),
         )
 
     n, totals, gradients, spread = design.sum(of_block)
@@ -207,13 +217,15 @@ def _averaged_levels(fit: Fit, design: Design, settings: Sequence[Mapping[Variab
     )
 
 
-def _spread(design: Design, block: Block, means: Floats, sizes: Floats) -> Floats:
+def _spread(design: Design, block: Block, means: Floats, sizes: Floats | None) -> Floats:
     """A block's part of what `_mix` needs: totals and sizes by sampled unit, or else their products."""
+    is_plain = sizes is None and block.weights is None
+    sizes = np.ones(block.n_rows) if sizes is None else sizes
     if not (design.weights.is_sampling or design.groups):
         # A proportion's people are each a draw, as they would be in rows of their own.
-        weights = block.weighted(sizes**2 if block.outcome.trials is None else sizes)
+        weights = sizes if is_plain else block.weighted(sizes**2 if block.outcome.trials is None else sizes)
         products = np.empty((len(means) + 1,) * 2)
-        products[:-1, :-1] = linalg.inner(means * weights, means)
+        products[:-1, :-1] = linalg.gram(means, None if is_plain else weights)
         products[-1] = products[:, -1] = *linalg.inner(means, weights), weights.sum()
         return products
     totals = np.vstack([means * sizes, sizes])
