@@ -20,13 +20,13 @@ class Spool:
     """Writes to one file would wait for each other, so each thread has its own for large parts."""
 
     def __init__(self) -> None:
-        self._files = {0: _File()}
+        self._files: dict[int, _File] = {}
         self._holders: dict[int, _File] = {}
 
     def put(self, part: int, arrays: Mapping[str, Array]) -> None:
         is_large = sum(values.nbytes for values in arrays.values()) >= MAPPED_BYTES
         if (key := threading.get_ident() if is_large else 0) not in self._files:
-            self._files[key] = _File()
+            self._files.setdefault(key, _File())
         self._files[key].put(part, arrays)
         self._holders[part] = self._files[key]
 

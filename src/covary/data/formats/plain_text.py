@@ -4,10 +4,12 @@ Whatever is in doubt here is left to the ordinary reader, which holds every cell
 """
 
 import threading
-from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -21,7 +23,7 @@ from covary.data.raw import OnDemand, RawColumn, RawTable
 from covary.data.subtotals import FIRST_ROWS
 from covary.data.texts import GLANCE
 from covary.errors import CovaryError, StreamError
-from covary.execute.pool import reuse_freed_memory
+from covary.execute.pool import Output, reuse_freed_memory
 from covary.execute.spool import Spool
 from covary.numeric.arrays import Array, Floats
 
@@ -107,8 +109,9 @@ def _may_hold_other_rows(scanner: "_Scanner", heads: list[RawColumn], layout: La
     """After its first cell, a blank row, a heading or a repeat of the names has only blanks or names."""
     places = sorted(range(1, len(heads)), key=lambda place: heads[place].series.null_count())[:2]
     names = ["", *(layout.names[place] for place in places if layout.names)]
-    is_other = pl.all_horizontal(pl.all().str.strip_chars(SPACE).fill_null("").is_in(names))
-    return any(piece.select(is_other.any()).item() for piece in scanner.pieces(places))
+    return scanner.has_row(
+        pl.all_horizontal(pl.nth(places).str.strip_chars(SPACE).fill_null("").is_in(names))
+    )
 
 
 def _has_decimals(head: RawColumn) -> bool:
@@ -120,8 +123,8 @@ def _has_decimals(head: RawColumn) -> bool:
     return "." in (head.decimal_mark, shown_mark(glance)) and bool((unread == "NA").all())
 
 
-def _cut(text: bytes, start: int, quoted: bool) -> list[Callable[[], Array]]:
-    """Readers of pieces, each of whole rows."""
+def _cut(text: bytes, start: int, quoted: bool) -> list[Array]:
+    """Pieces, each of whole rows."""
     pieces = []
     while start < len(text):
         end = text.find(b"\n", start + _STRETCH) + 1 or len(text)
@@ -129,13 +132,21 @@ def _cut(text: bytes, start: int, quoted: bool) -> list[Callable[[], Array]]:
             end = _end_of_rows(text, end, 1, quoted, 1)
         pieces.append(np.frombuffer(text, np.uint8, end - start, start))
         start = end
-    if len(text) > PUT_ASIDE_BYTES:
-        with suppress(StreamError):  # The disk is full.
-            spool = Spool()
-            for place, piece in enumerate(pieces):
-                spool.put(place, {"text": piece})
-            return [partial(spool.get, place, "text") for place in range(len(pieces))]
-    return [piece.view for piece in pieces]
+    return pieces
+
+
+def _put_aside(spool: Spool, place: int, piece: Array) -> Callable[[], Array]:
+    try:
+        spool.put(place, {"text": piece})
+    except StreamError:  # The disk is full.
+        return piece.view
+    return partial(spool.get, place, "text")
+
+
+def _in_pairs(function: Callable[[int], Output], count: int) -> list[Output]:
+    """While Polars parses one piece, the next is fetched and the last is stored."""
+    with ThreadPoolExecutor(2, "covary") as pool:
+        return list(pool.map(function, range(count)))
 
 
 class _Scanner:
@@ -145,19 +156,31 @@ class _Scanner:
         self, text: bytes, separator: bytes, quoted: bool, start: int, n_rows: int, heads: list[RawColumn]
     ) -> None:
         self._n_rows, self._heads = n_rows, heads
-        self._parse = partial(
-            pl.read_csv, has_header=False, separator=separator.decode(), quote_char='"' if quoted else None
-        )
-        self._pieces = _cut(text, start, quoted)
+        self._dialect: dict[str, Any] = {
+            "separator": separator.decode(),
+            "quote_char": '"' if quoted else None,
+        }
+        pieces, spool = _cut(text, start, quoted), Spool()
+        self._pieces: list[Callable[[], Array]] = [piece.view for piece in pieces]
+        if len(text) > PUT_ASIDE_BYTES:
+            self._pieces = _in_pairs(lambda at: _put_aside(spool, at, pieces[at]), len(pieces))
+        self._starts = [0]  # the first row of each piece
         self._lock, self._n_scans = threading.RLock(), 0
         self._texts: dict[int, pl.Series] = {}
         self._numbers: dict[int, Floats] = {}
 
-    def pieces(self, places: Collection[int], numeric: Collection[int] = ()) -> Iterator[pl.DataFrame]:
+    def _scan_of(self, piece: int, numeric: Collection[int] = ()) -> pl.LazyFrame:
         schema = {str(at): pl.Float64 if at in numeric else pl.String for at in range(len(self._heads))}
         markers = dict.fromkeys(map(str, numeric), "NA") or None
-        for piece in self._pieces:
-            yield self._parse(piece().tobytes(), schema=schema, columns=sorted(places), null_values=markers)
+        text = self._pieces[piece]().tobytes()
+        return pl.scan_csv(text, has_header=False, schema=schema, null_values=markers, **self._dialect)
+
+    def has_row(self, condition: pl.Expr) -> bool:
+        """This first scan also counts the rows of each piece."""
+        query = [condition.any().alias("found"), pl.len()]
+        rows = _in_pairs(lambda at: self._scan_of(at).select(query).collect().row(0), len(self._pieces))
+        self._starts = [0, *accumulate(n_rows for _, n_rows in rows)]
+        return any(found for found, _ in rows)
 
     def column(self, place: int, as_text: bool) -> RawColumn:
         with self._lock:
@@ -183,16 +206,19 @@ class _Scanner:
                 self._scan(wanted, set())
 
     def _scan(self, places: set[int], numeric: set[int]) -> None:
-        numbers, row = {place: np.empty(self._n_rows) for place in numeric}, 0
-        texts: dict[int, list[pl.Series]] = {place: [] for place in places - numeric}
-        few = [at for at in texts if self._heads[at].series.n_unique() <= MOST_WORDS]
+        numbers = {place: np.empty(self._n_rows) for place in numeric}
+        worded = sorted(places - numeric)
+        few = [at for at in worded if self._heads[at].series.n_unique() <= MOST_WORDS]
         coded = {place: pl.Categorical(pl.Categories.random()) for place in few}
-        for piece in self.pieces(places, numeric):
+        columns = [pl.nth(at).cast(coded[at]) if at in coded else pl.nth(at) for at in sorted(places)]
+
+        def parsed(at: int) -> list[pl.Series]:
+            piece = self._scan_of(at, numeric).select(columns).collect()
             for place, values in numbers.items():
-                values[row : row + piece.height] = piece[str(place)].to_numpy()
-            for place, parts in texts.items():
-                parts.append(piece[str(place)].cast(coded.get(place, pl.String)))
-            row += piece.height
-        assert row == self._n_rows
+                values[self._starts[at] : self._starts[at + 1]] = piece[str(place)].to_numpy()
+            return [piece[str(place)] for place in worded]
+
+        assert self._starts[-1] == self._n_rows
+        parts = zip(*_in_pairs(parsed, len(self._pieces)), strict=True)
         self._numbers |= numbers
-        self._texts |= {place: pl.concat(parts) for place, parts in texts.items()}
+        self._texts |= dict(zip(worded, map(pl.concat, parts), strict=True))
