@@ -24,11 +24,7 @@ def breusch_pagan(fit: LinearFit) -> Finding:
     design = fit.design
     if fit.is_exact or not fit.df_model:
         return Finding("constant_variance", "not-applicable")
-    squares = fit.residuals**2 / (fit.ss_residual / design.n) - 1
-    total = design.weights.total(squares**2)
-    cross, sums = design.sum(
-        lambda block: (block.cross(squares[block.rows]), block.cross(np.ones(block.n_rows)))
-    )
+    total, cross, sums = fit.squared_residual_sums
     slopes, spanned = fit.inverse_gram @ cross, fit.inverse_gram @ sums
     explained, df = float(cross @ slopes), len(cross) - 1
     constant_left = design.n - float(sums @ spanned)

@@ -1,7 +1,9 @@
 """Which columns of the model matrix each term gives, and how to fill them."""
 
 import math
+import operator
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from itertools import groupby, product
 from typing import NamedTuple
 
@@ -90,7 +92,7 @@ def fill(
     shifts: Sequence[float],
 ) -> None:
     """Write each column, less its shift, into a row of the matrix. A level's own column has no shift."""
-    place = 0
+    place, in_products = 0, dict[Part, Array]()  # Streamed values are computed whenever they are taken.
     for factor, run in groupby(columns, _lone_factor):
         if factor is not None:
             codes = values[factor][rows]
@@ -99,9 +101,11 @@ def fill(
             place += len(levels)
             continue
         for _, parts in run:
-            column = _factor(parts[0], values, rows) if parts else 1
-            for part in parts[1:]:
-                column = column * _factor(part, values, rows)
+            if len(parts) > 1:
+                in_products |= {part: _factor(part, values, rows) for part in {*parts} - in_products.keys()}
+                column = reduce(operator.mul, map(in_products.__getitem__, parts))
+            else:
+                column = _factor(parts[0], values, rows) if parts else np.ones(1)
             np.subtract(column, shifts[place], out=matrix[place])
             place += 1
 

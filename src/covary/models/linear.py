@@ -102,6 +102,18 @@ class LinearFit(RowwiseFit):
         precision = 1 / (self.sigma**2 or 1)
         return (outcome.values - predictor) * precision, np.full_like(predictor, precision)
 
+    @cached_property
+    def squared_residual_sums(self) -> tuple[float, Floats, Floats]:
+        """Of each squared residual over their mean, less 1: its square and X' times it. And X'1."""
+        slopes, precision = self.slopes, self.design.n / self.ss_residual
+
+        def of_block(block: Block) -> tuple[float, Floats, Floats]:
+            excess = (block.outcome.values - block.predictor(slopes)) ** 2 * precision - 1
+            square = float(np.dot(excess, block.weighted(excess)))
+            return square, block.cross(excess), block.cross(np.ones(block.n_rows))
+
+        return self.design.sum(of_block)
+
     def inference(self, confidence: float) -> Inference:
         found = super().inference(confidence)
         if not self.is_exact:

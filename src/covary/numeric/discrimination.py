@@ -1,5 +1,6 @@
 """How well predicted risks match what happened."""
 
+import math
 from dataclasses import dataclass
 from functools import reduce
 from typing import Self
@@ -18,8 +19,18 @@ STEPS = 1e12
 
 
 def _shares_below(counts: Floats) -> Floats:
-    shares: Floats = (counts / -2 + np.cumsum(counts)) / counts.sum()
-    return shares
+    shares = np.cumsum(counts, dtype=float)
+    shares *= 2
+    shares -= counts
+    return np.divide(shares, 2 * counts.sum(), out=shares)
+
+
+def _mean_and_variance(values: Floats, counts: Floats) -> tuple[float, float]:
+    """The variance is that of the mean. It overwrites the values."""
+    n = counts.sum()
+    mean = float(counts @ values / n)
+    values -= mean
+    return mean, float(counts @ np.square(values, out=values) / (n * (n - 1))) if n >= 2 else np.nan
 
 
 def _logits(risks: Floats) -> Floats:
@@ -98,15 +109,9 @@ class RiskTable:
 
     @cached_property
     def _area_and_error(self) -> tuple[float, float]:
-        others_below, events_above = self.placements()
         others = self.totals - self.events
-        n_events, n_others = self.events.sum(), others.sum()
-        area = float(self.events @ others_below / n_events)
-        if min(n_events, n_others) < 2:
-            return area, np.nan
-        variance = self.events @ (others_below - area) ** 2 / (n_events * (n_events - 1))
-        variance += others @ (events_above - area) ** 2 / (n_others * (n_others - 1))
-        return area, float(np.sqrt(variance))
+        area, of_events = _mean_and_variance(_shares_below(others), self.events)
+        return area, math.sqrt(of_events + _mean_and_variance(_shares_below(self.events), others)[1])
 
     def deciles(self) -> Self:
         """Up to ten groups at their mean risk. People with equal risk stay in one group."""

@@ -105,17 +105,20 @@ def ranked(values: Floats, among: Mask | bool = True, most: int | None = None) -
     """The places of some rows, by falling value. Of streamed rows, MOST_RANKED by default."""
     most = most or (MOST_RANKED if is_streamed(values) else None)
 
-    def first(part: Floats, chosen: Mask, places: Integers) -> tuple[Floats, Integers]:
+    def first(part: Floats, chosen: Mask | bool) -> Integers:
         rows = np.flatnonzero(np.broadcast_to(chosen, part.shape))
         if most and len(rows) > most:
             rows = rows[part[rows] >= np.partition(part[rows], -most)[-most]]
-        rows = rows[np.argsort(-part[rows], kind="stable")[:most]]
-        return part[rows], places[rows]
+        return rows[np.argsort(-part[rows], kind="stable")[:most]]
 
-    found, places = map(
-        np.concatenate, zip(*by_partition(first, values, among, places_of(values)), strict=True)
-    )
-    return first(found, np.ones(1, bool), places)[1] if most else places
+    def best_of(part: Floats, chosen: Mask, places: Integers) -> tuple[Floats, Integers]:
+        return part[rows := first(part, chosen)], places[rows]
+
+    if not is_streamed(values):
+        return first(values, among)
+    parts = by_partition(best_of, values, among, places_of(values))
+    found, places = map(np.concatenate, zip(*parts, strict=True))
+    return places.take(first(found, True))
 
 
 def sample_with_largest(values: Floats) -> Integers | slice:

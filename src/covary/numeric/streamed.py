@@ -25,7 +25,7 @@ from covary.numeric.partitions import Arrays, NeedsAllRowsError, Output, Partiti
 MOST_GATHERED = 1_000_000  # values that may be brought together in memory
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, slots=True)  # A frozen one takes four times as long to make.
 class Visit:
     """The partition at hand, or None while one made-up row shows what kind of array some work gives."""
 

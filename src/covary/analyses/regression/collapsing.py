@@ -33,7 +33,7 @@ class _Steps(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Tables:
-    """Those of all a design's predictors are counted in one pass, when the first is needed."""
+    """Those of all a design's predictors are counted together, when the first is needed."""
 
     design: Design
 
@@ -42,34 +42,32 @@ class Tables:
 
         The design has the same data. Any count or fit of that variable alone is the same.
         """
-        if (table := self._tables.get(variable)) is None:
+        if variable not in self._tables:
             return design
-        values, levels, weights = table
-        outcome = replace(design.outcome, values=levels)
-        return replace(design, outcome=outcome, values={variable: values}, weights=weights)
+        (_, scale, low, _), counts = self._tables[variable]
+        places, levels = np.divmod(cells := np.flatnonzero(counts), self._n_levels)
+        return replace(
+            design,
+            outcome=replace(design.outcome, values=levels.astype(design.outcome.values.dtype)),
+            values={variable: ((places + low) / scale).astype(design.values[variable].dtype)},
+            weights=Weights(counts[cells].astype(float)),
+        )
 
     @property
     def _n_levels(self) -> int:
         return max(len(self.design.outcome.levels), 2)
 
     @cached_property
-    def _tables(self) -> dict[Variable, tuple[Array, Array, Weights]]:
+    def _tables(self) -> dict[Variable, tuple[_Steps, Array]]:
         design, tables = self.design, {}
-        outcome = design.outcome.values
         for batch in self._batches():
-            arrays = [design.values[steps.variable] for steps in batch]
+            arrays = (design.values[steps.variable] for steps in batch)
             count = partial(_counts, batch, self._n_levels)
-            found = sum_parts(count, outcome, design.weights.values, *arrays)
-            for (variable, scale, low, _), values, (counts, n_between) in zip(
-                batch, arrays, found, strict=True
-            ):
+            found = sum_parts(count, design.outcome.values, design.weights.values, *arrays)
+            for steps, (counts, n_between) in zip(batch, found, strict=True):
                 if not n_between:
-                    places, levels = np.divmod(cells := np.flatnonzero(counts), self._n_levels)
-                    tables[variable] = (
-                        ((places + low) / scale).astype(values.dtype),
-                        levels.astype(outcome.dtype),
-                        Weights(counts[cells].astype(float)),
-                    )
+                    small = counts.dtype if design.weights else np.min_scalar_type(counts.max())
+                    tables[steps.variable] = steps, counts.astype(small)
         return tables
 
     def _batches(self) -> Iterator[list[_Steps]]:

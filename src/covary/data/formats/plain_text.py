@@ -5,11 +5,9 @@ Whatever is in doubt here is left to the ordinary reader, which holds every cell
 
 import threading
 from collections.abc import Callable, Collection
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import accumulate
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -23,7 +21,7 @@ from covary.data.raw import OnDemand, RawColumn, RawTable
 from covary.data.subtotals import FIRST_ROWS
 from covary.data.texts import GLANCE
 from covary.errors import CovaryError, StreamError
-from covary.execute.pool import Output, reuse_freed_memory
+from covary.execute.pool import reuse_freed_memory
 from covary.execute.spool import Spool
 from covary.numeric.arrays import Array, Floats
 
@@ -32,7 +30,7 @@ HEAD_ROWS, TAIL_ROWS = FIRST_ROWS + 200, 200
 MOST_SCANS = 6  # after which all the columns that are left are read at once
 MOST_WORDS = 200  # among the first rows of a column that waits as categories, in a quarter of the room
 PUT_ASIDE_BYTES = 1 << 26  # A longer text waits on disk.
-_STRETCH = 1 << 23
+_STRETCH = 1 << 22
 
 
 def plain_table(text: bytes, separator: bytes, name: str, header_row: int | None) -> RawTable | None:
@@ -67,9 +65,14 @@ def plain_table(text: bytes, separator: bytes, name: str, header_row: int | None
         return None
     heads = [read() for read in first.columns.values()]
     rows = range(start + 1, len(n_fields) + 1)
-    scanner = _Scanner(text, separator, quoted, _end_of_rows(text, 0, start, quoted), len(rows), heads)
-    if _may_hold_other_rows(scanner, heads, layout):
+    scan = partial(
+        pl.scan_csv, has_header=False, separator=separator.decode(), quote_char='"' if quoted else None
+    )
+    first_byte = _end_of_rows(text, 0, start, quoted)
+    body = scan(text, schema=_schema(width), skip_lines=text.count(b"\n", 0, first_byte))
+    if _may_hold_other_rows(body, heads, layout):
         return None
+    scanner = _Scanner(scan, _cut(text, first_byte, quoted), len(rows), heads)
     columns = {name: OnDemand(scanner, place) for place, name in enumerate(first.columns)}
     return RawTable(columns, rows, layout.notes(rows, len(rows), (), ()))
 
@@ -105,13 +108,16 @@ def _start_of_last(text: bytes, n_rows: int, quoted: bool) -> int:
     return start
 
 
-def _may_hold_other_rows(scanner: "_Scanner", heads: list[RawColumn], layout: Layout) -> bool:
+def _may_hold_other_rows(body: pl.LazyFrame, heads: list[RawColumn], layout: Layout) -> bool:
     """After its first cell, a blank row, a heading or a repeat of the names has only blanks or names."""
     places = sorted(range(1, len(heads)), key=lambda place: heads[place].series.null_count())[:2]
     names = ["", *(layout.names[place] for place in places if layout.names)]
-    return scanner.has_row(
-        pl.all_horizontal(pl.nth(places).str.strip_chars(SPACE).fill_null("").is_in(names))
-    )
+    is_other = pl.all_horizontal(pl.nth(places).str.strip_chars(SPACE).fill_null("").is_in(names))
+    return bool(body.select(is_other.any()).collect(engine="streaming").item())
+
+
+def _schema(width: int, numeric: Collection[int] = ()) -> pl.Schema:
+    return pl.Schema({str(place): pl.Float64 if place in numeric else pl.String for place in range(width)})
 
 
 def _has_decimals(head: RawColumn) -> bool:
@@ -123,8 +129,8 @@ def _has_decimals(head: RawColumn) -> bool:
     return "." in (head.decimal_mark, shown_mark(glance)) and bool((unread == "NA").all())
 
 
-def _cut(text: bytes, start: int, quoted: bool) -> list[Array]:
-    """Pieces, each of whole rows."""
+def _cut(text: bytes, start: int, quoted: bool) -> list[Callable[[], Array]]:
+    """Readers of pieces, each of whole rows."""
     pieces = []
     while start < len(text):
         end = text.find(b"\n", start + _STRETCH) + 1 or len(text)
@@ -132,55 +138,29 @@ def _cut(text: bytes, start: int, quoted: bool) -> list[Array]:
             end = _end_of_rows(text, end, 1, quoted, 1)
         pieces.append(np.frombuffer(text, np.uint8, end - start, start))
         start = end
-    return pieces
-
-
-def _put_aside(spool: Spool, place: int, piece: Array) -> Callable[[], Array]:
-    try:
-        spool.put(place, {"text": piece})
-    except StreamError:  # The disk is full.
-        return piece.view
-    return partial(spool.get, place, "text")
-
-
-def _in_pairs(function: Callable[[int], Output], count: int) -> list[Output]:
-    """While Polars parses one piece, the next is fetched and the last is stored."""
-    with ThreadPoolExecutor(2, "covary") as pool:
-        return list(pool.map(function, range(count)))
+    if len(text) > PUT_ASIDE_BYTES:
+        with suppress(StreamError):  # The disk is full.
+            spool = Spool()
+            for place, piece in enumerate(pieces):
+                spool.put(place, {"text": piece})
+            return [partial(spool.get, place, "text") for place in range(len(pieces))]
+    return [piece.view for piece in pieces]
 
 
 class _Scanner:
     """Parses columns in as few scans of the text as it can, and keeps them."""
 
     def __init__(
-        self, text: bytes, separator: bytes, quoted: bool, start: int, n_rows: int, heads: list[RawColumn]
+        self,
+        scan: Callable[..., pl.LazyFrame],
+        pieces: list[Callable[[], Array]],
+        n_rows: int,
+        heads: list[RawColumn],
     ) -> None:
-        self._n_rows, self._heads = n_rows, heads
-        self._dialect: dict[str, Any] = {
-            "separator": separator.decode(),
-            "quote_char": '"' if quoted else None,
-        }
-        pieces, spool = _cut(text, start, quoted), Spool()
-        self._pieces: list[Callable[[], Array]] = [piece.view for piece in pieces]
-        if len(text) > PUT_ASIDE_BYTES:
-            self._pieces = _in_pairs(lambda at: _put_aside(spool, at, pieces[at]), len(pieces))
-        self._starts = [0]  # the first row of each piece
+        self._scan_text, self._pieces, self._n_rows, self._heads = scan, pieces, n_rows, heads
         self._lock, self._n_scans = threading.RLock(), 0
         self._texts: dict[int, pl.Series] = {}
         self._numbers: dict[int, Floats] = {}
-
-    def _scan_of(self, piece: int, numeric: Collection[int] = ()) -> pl.LazyFrame:
-        schema = {str(at): pl.Float64 if at in numeric else pl.String for at in range(len(self._heads))}
-        markers = dict.fromkeys(map(str, numeric), "NA") or None
-        text = self._pieces[piece]().tobytes()
-        return pl.scan_csv(text, has_header=False, schema=schema, null_values=markers, **self._dialect)
-
-    def has_row(self, condition: pl.Expr) -> bool:
-        """This first scan also counts the rows of each piece."""
-        query = [condition.any().alias("found"), pl.len()]
-        rows = _in_pairs(lambda at: self._scan_of(at).select(query).collect().row(0), len(self._pieces))
-        self._starts = [0, *accumulate(n_rows for _, n_rows in rows)]
-        return any(found for found, _ in rows)
 
     def column(self, place: int, as_text: bool) -> RawColumn:
         with self._lock:
@@ -206,19 +186,20 @@ class _Scanner:
                 self._scan(wanted, set())
 
     def _scan(self, places: set[int], numeric: set[int]) -> None:
-        numbers = {place: np.empty(self._n_rows) for place in numeric}
-        worded = sorted(places - numeric)
-        few = [at for at in worded if self._heads[at].series.n_unique() <= MOST_WORDS]
+        numbers, row = {place: np.empty(self._n_rows) for place in numeric}, 0
+        texts: dict[int, list[pl.Series]] = {place: [] for place in places - numeric}
+        few = [at for at in texts if self._heads[at].series.n_unique() <= MOST_WORDS]
         coded = {place: pl.Categorical(pl.Categories.random()) for place in few}
         columns = [pl.nth(at).cast(coded[at]) if at in coded else pl.nth(at) for at in sorted(places)]
-
-        def parsed(at: int) -> list[pl.Series]:
-            piece = self._scan_of(at, numeric).select(columns).collect()
+        schema, markers = _schema(len(self._heads), numeric), dict.fromkeys(map(str, numeric), "NA") or None
+        for read in self._pieces:
+            scan = self._scan_text(read().tobytes(), schema=schema, null_values=markers)
+            piece = scan.select(columns).collect()
             for place, values in numbers.items():
-                values[self._starts[at] : self._starts[at + 1]] = piece[str(place)].to_numpy()
-            return [piece[str(place)] for place in worded]
-
-        assert self._starts[-1] == self._n_rows
-        parts = zip(*_in_pairs(parsed, len(self._pieces)), strict=True)
+                values[row : row + piece.height] = piece[str(place)].to_numpy()
+            for place, parts in texts.items():
+                parts.append(piece[str(place)])
+            row += piece.height
+        assert row == self._n_rows
         self._numbers |= numbers
-        self._texts |= dict(zip(worded, map(pl.concat, parts), strict=True))
+        self._texts |= {place: pl.concat(parts) for place, parts in texts.items()}
