@@ -19,10 +19,11 @@ STEPS = 1e12
 
 
 def _shares_below(counts: Floats) -> Floats:
-    shares = np.cumsum(counts, dtype=float)
+    shares: Floats = np.cumsum(counts, dtype=float)
     shares *= 2
     shares -= counts
-    return np.divide(shares, 2 * counts.sum(), out=shares)
+    shares /= 2 * counts.sum()
+    return shares
 
 
 def _mean_and_variance(values: Floats, counts: Floats) -> tuple[float, float]:

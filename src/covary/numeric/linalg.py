@@ -120,6 +120,9 @@ def sandwich(bread: Floats, meat: Floats) -> Floats:
 
 def quadratic_form(vector: Floats, covariance: Floats) -> float:
     """v' C⁻¹ v, or NaN where the covariance is singular."""
+    if len(vector) == 1:
+        variance = covariance.item()
+        return float(vector[0] ** 2 / variance) if 0 < variance < np.inf else np.nan
     factor = cholesky(covariance)
     return np.nan if factor is None else float(vector @ solve(factor, vector))
 
@@ -127,7 +130,7 @@ def quadratic_form(vector: Floats, covariance: Floats) -> float:
 def gram(x: Floats, weights: Floats | None) -> Floats:
     """X W X' of columns by rows."""
     in_runs = _goes_in_runs(x)
-    if weights is None and not in_runs:
+    if weights is None and not (in_runs and len(x) <= _FEW_COLUMNS // 4):
         return inner(x, x)
     if weights is not None and len(weights) < 2 * _RUN and len(x) <= _FEW_COLUMNS:
         return (x * weights) @ x.T

@@ -86,7 +86,7 @@ def sample_size(values: Array) -> int:
 
 def sampled(values: Values, most: int | None = None) -> Values:
     """An array in memory as it is. Of a streamed one, a seeded sample: the same rows of each column."""
-    sample: Values = sampled_together([values], most)[0]
+    sample: Values = sampled_together([values], most)[0] if is_streamed(values) else values
     return sample
 
 

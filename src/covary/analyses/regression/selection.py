@@ -20,6 +20,7 @@ from covary.models.fit import Fit
 from covary.models.inference import Test
 from covary.models.traits import Trait
 from covary.numeric import linalg
+from covary.numeric.arrays import Floats
 
 USUAL_P, SCREENING_P = 0.05, 0.2
 # Only a term whose Wald statistic is within this factor of the weakest's is refitted to find its exact one.
@@ -213,8 +214,9 @@ class _Search:
         built = [term for term in present if len(term.variables) > 1 or term.variables[0].steps]
         free = [t for t in present if t not in forced and not any(_supports(t, other) for other in built)]
         best: _Move | None = None
+        covariance = linalg.sandwich(current.to_coefficients, current.model_covariance)
         for least, term in sorted(
-            ((self._least_merit(current, t), t) for t in reversed(free)), key=lambda pair: pair[0]
+            ((self._least_merit(current, covariance, t), t) for t in reversed(free)), key=lambda pair: pair[0]
         ):
             if least[0] > 0 or (best and least > best.merit):
                 break
@@ -264,8 +266,8 @@ class _Search:
             return gain / larger.design.n - math.log1p(df / larger.df_residual), 0
         return gain / self.scale - self._penalty * df, 0
 
-    def _least_merit(self, fit: Fit, term: Term) -> tuple[float, float]:
-        """A lower bound of a term's merit, from the fit that has it."""
+    def _least_merit(self, fit: Fit, covariance: Floats, term: Term) -> tuple[float, float]:
+        """A lower bound of a term's merit, from the fit that has it and the model's own covariance."""
         if fit.design.redundant or fit.design.basis.whitening is not None:
             return -math.inf, 0
         if self.rule.criterion == "p" and not fit.has_likelihood_tests:
@@ -273,16 +275,14 @@ class _Search:
         # Without the term another model may take over, whose likelihood no Wald statistic foretells.
         if self.rule.criterion != "p" and fit.design.outcome.kind is OutcomeKind.COUNT:
             return -math.inf, 0
-        contrasts = fit.to_coefficients[fit.indices([term])]
-        wald = linalg.quadratic_form(
-            contrasts @ fit.parameters, contrasts @ fit.model_covariance @ contrasts.T
-        )
+        own = fit.indices([term])
+        wald = linalg.quadratic_form(fit.estimate.take(own), covariance.take(own, 0).take(own, 1))
         gain = wald / WALD_SLACK
         if fit.has(Trait.LEAST_SQUARES):
             gain = fit.design.n * math.log1p(wald / fit.df_residual) * (1 - 1e-9)
         if self.rule.criterion == "p":
-            return _merit_by_p(fit.likelihood_test(gain, len(contrasts)), self.rule.leave)
-        return self._merit(gain, len(contrasts), fit)
+            return _merit_by_p(fit.likelihood_test(gain, len(own)), self.rule.leave)
+        return self._merit(gain, len(own), fit)
 
 
 def _merit_by_p(test: Test, threshold: float) -> tuple[float, float]:
