@@ -84,3 +84,17 @@ def test_a_sparse_gram_is_the_plain_product(share):
     rng = np.random.default_rng(3)
     x = rng.normal(size=(300, 200)) * (rng.random((300, 200)) < share)
     assert_allclose(linalg.sparse_gram(linalg.compressed(x), -2), -2 * x.T @ x, atol=1e-12)
+
+
+@pytest.mark.parametrize("width", [1, 2, 8, 17, 32, 33])
+@pytest.mark.parametrize("n_rows", [0, 5, 1024, 9_001])
+def test_products_in_runs_are_the_plain_ones(width, n_rows, monkeypatch):
+    monkeypatch.setattr(linalg, "_favours_small_matrices", lambda: True)
+    monkeypatch.setattr(linalg, "_SMALL_PRODUCT", 0)
+    rng = np.random.default_rng(width)
+    x, other = rng.normal(size=(width, n_rows)), rng.normal(size=(3, n_rows))
+    matrix = rng.normal(size=(width, width))
+    assert_allclose(linalg.gram(x, None), x @ x.T, atol=1e-9)
+    assert_allclose(linalg.inner(x, other), x @ other.T, atol=1e-9)
+    assert_allclose(linalg.combinations(matrix[:3], x), matrix[:3] @ x, atol=1e-12)
+    assert_allclose(linalg.row_quadratic_forms(x, matrix), (matrix @ x * x).sum(axis=0), atol=1e-11)

@@ -14,6 +14,7 @@ _PANEL = 64  # rows
 # On these chips OpenBLAS has a quicker way for small matrices, so few columns go in short runs of rows.
 _AVX_512 = ("SkylakeX", "Cooperlake", "SapphireRapids")
 _FEW_COLUMNS, _RUN = 32, 512
+_SMALL_PRODUCT = 1 << 22  # multiplications, which would not repay the cutting into runs
 
 Sparse = Any  # a scipy.sparse array; that module loads only where it is needed. None where there is nothing
 CROWDED = 1 / 16  # With this share of non-zero entries, dense products are the quicker.
@@ -204,7 +205,11 @@ def combinations(coefficients: Floats, x: Floats) -> Floats:
 
 def inner(left: Floats, right: Floats) -> Floats:
     """Sums of products over the rows. With so few results, `@` would keep the interpreter lock."""
-    if left is not right and _goes_in_runs(left) and _goes_in_runs(right):
+    if (
+        left is not right
+        and left.size * len(right) > _SMALL_PRODUCT
+        and all(map(_goes_in_runs, (left, right)))
+    ):
         return _inner_in_runs(left, right)
     products: Floats = np.dot(left, right.T)
     return products

@@ -205,18 +205,22 @@ def _lower_in_range(
         np.cumsum(values, out=sums[1:])
         return sums
 
-    totals = before(weights)
+    totals, is_counted = before(weights), (weights == 1).all()
     whole, lower = totals[ends] - totals[starts], np.zeros(len(limits))
     for bit in reversed(range(int(ranks.max()).bit_length())):
         is_low, goes_high = ranks & (1 << bit) == 0, limits & (1 << bit) != 0
-        totals, n_low = before(weights * is_low), before(is_low)
-        lower += goes_high * (totals.take(ends) - totals.take(starts))
+        n_low, order = before(is_low), np.argsort(~is_low, kind="stable")
+        low_starts, low_ends = n_low.take(starts), n_low.take(ends)
+        if is_counted:
+            lower += goes_high * (low_ends - low_starts)
+        else:
+            totals, weights = before(weights * is_low), weights.take(order)
+            lower += goes_high * (totals.take(ends) - totals.take(starts))
         starts, ends = (
-            np.where(goes_high, n_low[-1] + at - low, low)
-            for at, low in ((starts, n_low.take(starts)), (ends, n_low.take(ends)))
+            low + goes_high * (n_low[-1] + at - 2 * low)
+            for at, low in ((starts, low_starts), (ends, low_ends))
         )
-        order = np.argsort(~is_low, kind="stable")
-        ranks, weights = ranks.take(order), weights.take(order)
+        ranks = ranks.take(order)
     totals = before(weights)
     return lower + (totals[ends] - totals[starts]) / 2, whole
 

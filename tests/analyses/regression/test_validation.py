@@ -63,3 +63,15 @@ def test_each_outcome_gets_its_measures(formula, options, measures):
     for name, value in validation["measure", "apparent"].rows():
         assert value == pytest.approx((result.fit | {"calibration_slope": 1}).get(name, value), rel=1e-3)
     assert "20 bootstrap resamples" in " ".join(result.document.methods)
+
+
+def test_resamples_side_by_side_are_those_taken_in_turn(monkeypatch):
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=300)
+    data = pl.DataFrame({"x": x, "z": rng.normal(size=300), "ill": rng.logistic(x) > 0})
+    in_turn = covary.regress(data, "ill ~ x + z", validate=30).analysis.validation
+    monkeypatch.setattr("covary.analyses.regression.validation.FEWEST_THREADED_ROWS", 0)
+    side_by_side = covary.regress(data, "ill ~ x + z", validate=30).analysis.validation
+    assert side_by_side.n_used == 30
+    one, other = ([measure.optimism for measure in each.measures] for each in (side_by_side, in_turn))
+    assert one == pytest.approx(other, rel=1e-9)

@@ -1,11 +1,15 @@
 """Streamed arrays against NumPy's own answers."""
 
+import time
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from covary.execute import pool
+from covary.execute.blocks import join_blocks, sum_blocks
 from covary.execute.local_store import LocalStore
 from covary.numeric import rows, weighted
 from covary.numeric.discrimination import RiskTable
@@ -24,6 +28,10 @@ def streamed(counts, *arrays):
     return [whole.shelved(shelf, str(place), array.dtype) for place, array in enumerate(arrays)]
 
 
+def block_total(values):
+    return sum_blocks(lambda own: (values[own].sum(),), values, 1)
+
+
 WORK = [
     lambda x, w: [x.sum(), x.min(), x.max(), x.mean(), x.argmax(), np.ptp(x), x @ w, (x > 0).any()],
     lambda x, w: np.bincount(w.astype(int), x, 7),
@@ -35,6 +43,9 @@ WORK = [
     lambda x, w: weighted.quantiles(x, w, [0, 0.3, 0.5, 1]),
     lambda x, w: weighted.quantiles(x, None, [0.05, 0.95]),
     lambda x, w: rows.ranked(x, w > 1, most=3),
+    lambda x, w: join_blocks(lambda own: np.exp(x)[own] * (w * x)[own], x, 1)[:],
+    lambda x, w: join_blocks(lambda own: (x + w)[own], x, 1)[w > 1][x[w > 1] > 0][::2],
+    lambda x, w: block_total((x * x)[x == x.max()] + 1),
 ]
 
 
@@ -46,6 +57,7 @@ def test_each_operation_gives_numpys_answer(counts, seed):
     arrays = streamed(counts, x, w)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(rows, "SAMPLED_ROWS", 10)
+        patch.setattr(pool, "BLOCK_ROWS", 7)
         for work in WORK:
             assert_allclose(work(*arrays), work(x, w), atol=1e-12)
 
@@ -84,3 +96,12 @@ def test_risks_in_bands_give_the_area_under_the_curve():
     events = rng.binomial(1, risks).astype(float)
     banded = RiskTable.of(*streamed([40_000, 60_000], risks, events))
     assert_allclose(banded.auc(), RiskTable.of(risks, events).auc(), atol=1e-6)
+
+
+def test_a_pass_does_not_run_far_ahead_of_its_reader():
+    begun = []
+    results = LocalStore().map(lambda partition: begun.append(partition.place), range(100))
+    next(results)
+    time.sleep(0.05)
+    assert len(begun) < 10
+    assert len(list(results)) == 99

@@ -7,6 +7,7 @@ import pytest
 import covary
 from covary.document.blocks import Figure
 from covary.errors import CovaryError
+from covary.execute.progress import listening
 from covary.numeric import rows
 from data.large.cohorts import assert_alike, assert_same_regression, cohort
 
@@ -183,3 +184,19 @@ def test_what_needs_every_row_is_refused_and_never_given_the_sample(path, lower_
     ):
         with pytest.raises(CovaryError, match="all the rows in memory"):
             use()
+
+
+def test_a_report_takes_no_further_pass_for_each_number(tmp_path, lower_limits):
+    rng = np.random.default_rng(1)
+    numbers = {f"x{place}": rng.normal(50, 10, 4_000).round() for place in range(12)}
+    pl.DataFrame({**numbers, "ill": rng.random(4_000) < 0.3}).write_parquet(path := tmp_path / "a.parquet")
+    lower_limits()
+
+    def n_passes(count):
+        result, begun = covary.regress(path, f"ill ~ {' + '.join(list(numbers)[:count])}"), []
+        # A look at the first rows touches one partition.
+        with listening(lambda task, done, total: begun.append(task.startswith("Pass") and done == total > 1)):
+            str(result)
+        return sum(begun)
+
+    assert 0 < n_passes(12) == n_passes(2)

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import covary
 from covary.api import opening
 from covary.data import load
-from covary.data.large import columnwise, files, parquet, text
+from covary.data.large import columnwise, files, parquet, partition, text
 from covary.data.large.dataset import stream
 from covary.errors import CovaryError
 from covary.execute.local_store import LocalStore
@@ -80,6 +80,8 @@ COLUMNS = {
     "declared code": (late(["51", "62", "73"], "999"), {"missing": "value=999"}),
     "code that later rows make ordinary": (["999", *late(["51", "62"], "700", "1200")], {}),
     "infinite": (late(["1.5", "2.5"], "inf"), {}),
+    "later decimals": (late(["1.5", "2.5"], "0.12345678", "0.25"), {}),
+    "later sizes": (late(["1", "2", ""], "-128", "127", "40000", "3000000000"), {"real": "value=-128"}),
     "padded": (late(["120", "345"], "007"), {}),
     "padded beside fractions": (["007", *late(["120", "345"], "1.5")], {}),
     "thousands": (late(["980", "12"], '"1,234"', '"12,345,678"'), {}),
@@ -99,6 +101,14 @@ COLUMNS = {
 def test_a_column_is_typed_as_in_the_whole_file(case, tmp_path):
     cells, options = COLUMNS[case]
     path = written(tmp_path, cells)
+    assert described(streamed, path, **options) == described(load, path, **options)
+
+
+@pytest.mark.parametrize("case", COLUMNS)
+def test_text_in_parquet_is_typed_as_in_the_whole_file(case, tmp_path, monkeypatch):
+    monkeypatch.setattr(partition, "_FIRST_ROWS", 2)
+    cells, options = COLUMNS[case]
+    pl.read_csv(written(tmp_path, cells), infer_schema=False).write_parquet(path := tmp_path / "data.parquet")
     assert described(streamed, path, **options) == described(load, path, **options)
 
 

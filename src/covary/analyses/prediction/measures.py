@@ -49,7 +49,7 @@ def measured(equation: Equation, rows: Design, model: Model, in_the_large: bool)
     """`model` finds the slope. `in_the_large` gives all that an external validation does, in its way."""
     score = equation.score(rows.values, rows.n_rows)
     predictor = score if rows.offset is None else score + rows.offset
-    found = {key: figure.value for key, figure in figures(equation, rows, predictor, in_the_large)}
+    found = {key: figure.value for key, figure in figures(equation, rows, predictor, in_the_large, False)}
     if equation.link == "survival":
         from covary.models.cox import concordance
 
@@ -71,7 +71,7 @@ def calibration_line(equation: Equation, rows: Design, predictor: Floats) -> tup
 
 
 def figures(
-    equation: Equation, rows: Design, predictor: Floats, in_the_large: bool
+    equation: Equation, rows: Design, predictor: Floats, in_the_large: bool, with_errors: bool = True
 ) -> Iterator[tuple[MeasureKey, StatusFigure]]:
     """The measures that need no model of their own."""
     for time in equation.times:
@@ -81,7 +81,8 @@ def figures(
         elif not 0 < status.weights @ status.events < status.weights.sum() * (1 - 1e-12):
             raise CovaryError("These rows have only one outcome.")
         else:
-            yield MeasureKey("auc", time), status.auc(predicted)
+            area = status.auc(predicted) if with_errors else StatusFigure(status.area(predicted), np.empty(0))
+            yield MeasureKey("auc", time), area
             if not is_case_control(rows):
                 yield MeasureKey("brier", time), status.brier(predicted)
         if not in_the_large:

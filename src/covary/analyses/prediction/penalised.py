@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import repeat
 
 import numpy as np
 from propcache.api import cached_property
@@ -105,7 +106,7 @@ class Penalised:
             resample = replace(design, weights=Weights(counts)).take(np.flatnonzero(counts))
             return self._judged(equation, resample), self._judged(equation, design)
 
-        found = corrected(self.apparent, resampled, request.validate)
+        found = corrected(self.apparent, repeat(resampled), request.validate)
         return Validation(*found, next(iter(design.groups), None), None if request.strength else "tuning")
 
 

@@ -76,9 +76,18 @@ class Status:
     def brier(self, risks: Floats) -> StatusFigure:
         return self.mean(self.events * (1 - 2 * risks) + risks**2)
 
+    def _table(self, risks: Floats) -> RiskTable:
+        return RiskTable.of(
+            risks, self.weights * self.events, None if (self.weights == 1).all() else self.weights
+        )
+
+    def area(self, risks: Floats) -> float:
+        """The value of `auc` alone, at a fraction of the work."""
+        return self._table(risks).auc()[0]
+
     def auc(self, risks: Floats) -> StatusFigure:
         """Without censoring, the influences give DeLong's variance."""
-        table = RiskTable.of(risks, self.weights * self.events, self.weights)
+        table = self._table(risks)
         ranks, sides = places_among(table.risks, risks.round(12)), (self.events, 1 - self.events)
         both = table.placements()
         area = float(table.events @ both[0] / table.events.sum())

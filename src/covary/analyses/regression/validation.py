@@ -1,10 +1,11 @@
 """Bootstrap correction of a model's performance for optimism."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle
+from threading import Lock
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ from covary.analyses.regression.estimator import Estimator
 from covary.analyses.regression.performance import performance
 from covary.analyses.regression.request import Request
 from covary.analyses.regression.selection import Rule, select
+from covary.analyses.seeded import map_tracked
+from covary.data.dataset import FEWEST_THREADED_ROWS
 from covary.errors import CovaryError, Remedy
 from covary.execute.progress import tracked
 from covary.formula.build import combined_codes
@@ -23,6 +26,9 @@ from covary.formula.design import Design
 from covary.formula.outcome import OutcomeKind
 from covary.models.fit import Fit
 from covary.numeric.arrays import Integers
+
+# Fits one resample, and gives the measures on it and on the real rows.
+Trial = Callable[[], tuple[Measures, Measures]]
 
 
 class ValidatedMeasure(NamedTuple):
@@ -70,28 +76,37 @@ def validate(fit: Fit, estimator: Estimator, rule: Rule | None, full: Design, re
         replace(estimator, imputed=()),
     )
 
-    def resampled() -> tuple[Measures, Measures]:
-        real, related = next(datasets)
-        resample = _resample(real, unit, rng)
+    def refitted(real: Design, related: Fit, resample: Design) -> tuple[Measures, Measures]:
         trained = alone.model.fit(conditioned(resample), None if rule else related)
         if rule:
             trained = select(alone.with_errors(trained), alone, rule).fit
         return judged(trained, resample), judged(trained, real)
 
+    trials = (partial(refitted, real, related, _resample(real, unit, rng)) for real, related in datasets)
     apparent = mean_of([judged(member, member.design) for member in fit.members])
-    found = corrected(apparent, resampled, request.validate or 0)
+    found = corrected(apparent, trials, request.validate or 0, full.n_rows >= FEWEST_THREADED_ROWS)
     return Validation(*found, unit, "selection" if rule else None, len(estimator.imputed))
 
 
 def corrected(
-    apparent: Measures, resampled: Callable[[], tuple[Measures, Measures]], count: int
+    apparent: Measures, trials: Iterator[Trial], count: int, side_by_side: bool = False
 ) -> tuple[list[ValidatedMeasure], int, int]:
     """With the numbers of resamples that could be fitted, and that could not."""
-    gaps = []
-    for _ in tracked(range(count), "Validating"):
+    drawn, lock = enumerate(trials), Lock()
+
+    def next_gaps(_: int) -> tuple[int, list[float]]:
+        with lock:  # Resamples are drawn in turn, so that a seed gives the same on any number of cores.
+            place, trial = next(drawn)
         with suppress(CovaryError):  # A resample may lack all events; the report counts those.
-            on_itself, on_real = resampled()
-            gaps.append([on_itself[key] - on_real[key] for key in apparent])
+            on_itself, on_real = trial()
+            return place, [on_itself[key] - on_real[key] for key in apparent]
+        return place, []
+
+    if side_by_side:
+        found = map_tracked(next_gaps, range(count), "Validating")
+    else:
+        found = list(map(next_gaps, tracked(range(count), "Validating")))
+    gaps = [own for _, own in sorted(found) if own]
     if len(gaps) < count / 2:
         raise CovaryError(
             f"The model could be fitted in only {len(gaps):,} of {count:,} resamples, too few to validate "

@@ -72,7 +72,7 @@ def plain_table(text: bytes, separator: bytes, name: str, header_row: int | None
     body = scan(text, schema=_schema(width), skip_lines=text.count(b"\n", 0, first_byte))
     if _may_hold_other_rows(body, heads, layout):
         return None
-    scanner = _Scanner(scan, _cut(text, first_byte, quoted), len(rows), heads)
+    scanner = _Scanner(scan, _cut(text, first_byte, quoted, width), len(rows), heads)
     columns = {name: OnDemand(scanner, place) for place, name in enumerate(first.columns)}
     return RawTable(columns, rows, layout.notes(rows, len(rows), (), ()))
 
@@ -129,11 +129,11 @@ def _has_decimals(head: RawColumn) -> bool:
     return "." in (head.decimal_mark, shown_mark(glance)) and bool((unread == "NA").all())
 
 
-def _cut(text: bytes, start: int, quoted: bool) -> list[Callable[[], Array]]:
-    """Readers of pieces, each of whole rows."""
-    pieces = []
+def _cut(text: bytes, start: int, quoted: bool, width: int) -> list[Callable[[], Array]]:
+    """Readers of pieces, each of whole rows. Every piece costs some time for each column."""
+    pieces, size = [], _STRETCH * min(1 + width // 64, 8)
     while start < len(text):
-        end = text.find(b"\n", start + _STRETCH) + 1 or len(text)
+        end = text.find(b"\n", start + size) + 1 or len(text)
         if quoted and text.count(b'"', start, end) % 2:
             end = _end_of_rows(text, end, 1, quoted, 1)
         pieces.append(np.frombuffer(text, np.uint8, end - start, start))
