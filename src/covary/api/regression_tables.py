@@ -1,6 +1,7 @@
 """A regression's numbers as the row lists of the JSON."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -34,16 +35,18 @@ def _with_numbers(
     estimates: Sequence[TermEstimate],
     **more: Floats,
 ) -> pl.DataFrame:
-    numbers = np.array(estimates).reshape(-1, 7).T.copy()
+    numbers = np.fromiter(chain.from_iterable(estimates), float).reshape(-1, 7).T.copy()
     with np.errstate(over="ignore"):
         ratios = (
             np.exp(numbers[[0, 5, 6]]) if regression.fit.is_ratio else np.full((3, len(estimates)), np.nan)
         )
     numbers[3, np.isinf(numbers[3])] = np.nan
     columns = dict(zip(_NUMBERS, (*numbers, *ratios), strict=True)) | more
+    # Cutting one series into columns takes a third of the time of making each.
+    whole, n_rows = pl.Series(np.array(list(columns.values())).ravel(), nan_to_null=True), len(estimates)
     return pl.DataFrame(
         [pl.Series(name, values, pl.String) for name, values in texts.items()]
-        + [pl.Series(name, values, nan_to_null=True) for name, values in columns.items()]
+        + [whole.slice(place * n_rows, n_rows).alias(name) for place, name in enumerate(columns)]
     )
 
 

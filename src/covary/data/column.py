@@ -79,7 +79,9 @@ class Column:
     def extremes(self) -> tuple[float, float]:
         """The lowest and the highest score. Both are NaN if a value is missing."""
         scores = self.scores()
-        return float(scores.min()), float(scores.max())
+        return float(np.minimum.reduce(scores, initial=np.inf)), float(
+            np.maximum.reduce(scores, initial=-np.inf)
+        )
 
     def known_complete(self, low: float, high: float) -> Self:
         """Record that nothing is missing, and the extremes, which spares passes over the values."""

@@ -28,11 +28,13 @@ def glance_at(values: Floats) -> Floats:
 
 def screened(column: Column, raw: RawColumn, choices: Choices, rows: RowNumbers, glance: Floats) -> Inspected:
     values, name = column.values, column.name
-    low = float(values.min(initial=math.inf))
-    complete = not math.isnan(low)
-    if not complete:
-        low, glance = float(np.fmin.reduce(values)), glance[~np.isnan(glance)]
-    high = float(values.max(initial=-math.inf) if complete else np.fmax.reduce(values))
+    low, high = column.extremes
+    if not (complete := not math.isnan(low)):
+        low, high, glance = (
+            float(np.fmin.reduce(values)),
+            float(np.fmax.reduce(values)),
+            glance[~np.isnan(glance)],
+        )
     refusal = None
     is_id = is_id_name(name) or (low >= LEAST_CONTACT and is_contact_name(name))
     if low == -math.inf or high == math.inf:

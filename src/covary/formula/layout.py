@@ -15,6 +15,7 @@ from covary.formula.terms import INTERCEPT, Term, Variable
 from covary.numeric.arrays import Array, Floats, Integers
 
 MAX_COLUMNS = 5_000
+_ONE = np.ones(1)
 
 
 class Part(NamedTuple):
@@ -96,7 +97,7 @@ def fill(
     for factor, run in groupby(columns, _lone_factor):
         if factor is not None:
             codes = values[factor][rows]
-            levels = np.array([[column.parts[0].code] for column in run], codes.dtype)
+            levels = np.array([column.parts[0].code for column in run], codes.dtype)[:, None]
             matrix[place : place + len(levels)] = (codes == levels).view(np.int8)  # cast sooner than a bool
             place += len(levels)
             continue
@@ -105,8 +106,11 @@ def fill(
                 in_products |= {part: _factor(part, values, rows) for part in {*parts} - in_products.keys()}
                 column = reduce(operator.mul, map(in_products.__getitem__, parts))
             else:
-                column = _factor(parts[0], values, rows) if parts else np.ones(1)
-            np.subtract(column, shifts[place], out=matrix[place])
+                column = _factor(parts[0], values, rows) if parts else _ONE
+            if shifts[place]:
+                np.subtract(column, shifts[place], out=matrix[place])
+            else:
+                matrix[place] = column
             place += 1
 
 

@@ -60,11 +60,11 @@ class CorrelationResult(Result):
     def _frame(self, level: str) -> pl.DataFrame:
         study, found = self._analysis.study, self._analysis.levels[level]
         names = pl.Series([column.name for column in study.columns])
-        tests = pl.Series([test.name.lower() for test in TestKind])
+        tests = pl.Series([*(test.name.lower() for test in TestKind), None])
         return frame(
             {
-                "x": names.gather(study.pairs[0]),
-                "y": names.gather(study.pairs[1]),
+                "x": names[study.pairs[0]],
+                "y": names[study.pairs[1]],
                 "method": pl.Series([self.method]).new_from_index(0, len(found.n)),
                 "n": found.n,
                 **({"n_clusters": found.n_clusters.astype(int)} if study.cluster else {}),
@@ -78,7 +78,7 @@ class CorrelationResult(Result):
                 "r_squared": np.where(self.method == "kendall", np.nan, found.estimate**2),
                 "direction": directions(found.estimate),
                 "strength": strengths(found.estimate, self._scale),
-                "test": tests.gather(found.test).scatter(np.flatnonzero(np.isnan(found.p_value)), None),
+                "test": tests[np.where(np.isnan(found.p_value), len(TestKind), found.test)],
             }
         )
 

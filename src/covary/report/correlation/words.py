@@ -58,11 +58,11 @@ def strengths(estimates: Floats, scale: Scale) -> pl.Series:
     """Judged as printed, so that 0.396, shown as 0.40, has the word of 0.40."""
     cuts, words = _SCALES[scale]
     steps = np.searchsorted(cuts, np.abs(estimates).round(2), side="right")
-    return pl.Series([*words, None]).gather(np.where(np.isnan(estimates), len(words), steps))
+    return pl.Series([*words, None])[np.where(np.isnan(estimates), len(words), steps)]
 
 
 def directions(estimates: Floats) -> pl.Series:
-    return pl.Series([None, "positive", "negative"]).gather((estimates > _ZERO) + 2 * (estimates < -_ZERO))
+    return pl.Series([None, "positive", "negative"])[(estimates > _ZERO) + 2 * (estimates < -_ZERO)]
 
 
 def described(r: float, scale: Scale, joint: str = " ") -> str:
