@@ -79,9 +79,8 @@ class Column:
     def extremes(self) -> tuple[float, float]:
         """The lowest and the highest score. Both are NaN if a value is missing."""
         scores = self.scores()
-        return float(np.minimum.reduce(scores, initial=np.inf)), float(
-            np.maximum.reduce(scores, initial=-np.inf)
-        )
+        low, high = np.minimum.reduce(scores, initial=np.inf), np.maximum.reduce(scores, initial=-np.inf)
+        return float(low), float(high)
 
     def known_complete(self, low: float, high: float) -> Self:
         """Record that nothing is missing, and the extremes, which spares passes over the values."""

@@ -130,20 +130,17 @@ def quadratic_form(vector: Floats, covariance: Floats) -> float:
 
 def gram(x: Floats, weights: Floats | None) -> Floats:
     """X W X' of columns by rows."""
-    in_runs = _goes_in_runs(x)
-    if weights is None and not (in_runs and len(x) <= _FEW_COLUMNS // 4):
-        return inner(x, x)
-    if weights is not None and len(weights) < 2 * _RUN and len(x) <= _FEW_COLUMNS:
+    if weights is None:
+        # NumPy has its own way with an array times itself, which is slow for a handful of columns.
+        return (
+            _inner_in_runs(x.copy(), x) if len(x) <= _FEW_COLUMNS // 4 and _goes_in_runs(x) else inner(x, x)
+        )
+    if len(weights) < 2 * _RUN and len(x) <= _FEW_COLUMNS:
         return (x * weights) @ x.T
-    step, total = _cached_rows(x), np.zeros((len(x), len(x)))
-    for start in range(0, x.shape[1], step):
-        part = x[:, start : start + step]
-        if weights is None:  # An array times itself would not go the quicker way.
-            total += _gram_in_runs(part.copy(), part)
-        elif in_runs or not (own := weights[start : start + step]).min() >= 0:
-            total += _gram_in_runs(part * weights[start : start + step], part)
-        else:
-            total += _gram_by_roots(part, own)
+    in_runs = _goes_in_runs(x) or not weights.min(initial=0) >= 0
+    of_part, total = _gram_in_runs if in_runs else _gram_by_roots, np.zeros((len(x), len(x)))
+    for start in range(0, len(weights), step := _cached_rows(x)):
+        total += of_part(x[:, start : start + step], weights[start : start + step])
     return total
 
 
@@ -170,13 +167,12 @@ def _gram_by_roots(x: Floats, weights: Floats) -> Floats:
     return inner(scaled, scaled)[:width, :width]
 
 
-def _gram_in_runs(heavy: Floats, x: Floats) -> Floats:
+def _gram_in_runs(x: Floats, weights: Floats) -> Floats:
     half = len(x) // 8 * 4 if len(x) > _FEW_COLUMNS // 2 else 0  # One corner mirrors the other.
-    total = np.empty((len(x), len(x)))
-    total[half:], total[:half, :half] = (
-        _inner_in_runs(heavy[half:], x),
-        _inner_in_runs(heavy[:half], x[:half]),
-    )
+    heavy, total = x * weights, np.empty((len(x), len(x)))
+    total[half:] = _inner_in_runs(heavy[half:], x)
+    if half:
+        total[:half, :half] = _inner_in_runs(heavy[:half], x[:half])
     total[:half, half:] = total[half:, :half].T
     return total
 
@@ -205,11 +201,8 @@ def combinations(coefficients: Floats, x: Floats) -> Floats:
 
 def inner(left: Floats, right: Floats) -> Floats:
     """Sums of products over the rows. With so few results, `@` would keep the interpreter lock."""
-    if (
-        left is not right
-        and left.size * len(right) > _SMALL_PRODUCT
-        and all(map(_goes_in_runs, (left, right)))
-    ):
+    is_large = left.size * len(right) > _SMALL_PRODUCT
+    if is_large and left is not right and _goes_in_runs(left) and _goes_in_runs(right):
         return _inner_in_runs(left, right)
     products: Floats = np.dot(left, right.T)
     return products

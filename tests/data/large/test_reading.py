@@ -112,6 +112,13 @@ def test_text_in_parquet_is_typed_as_in_the_whole_file(case, tmp_path, monkeypat
     assert described(streamed, path, **options) == described(load, path, **options)
 
 
+def test_few_of_many_declared_categories_keep_their_names(tmp_path):
+    levels = [f"ward {place}" for place in range(300)]
+    wards = pl.Series(late(["ward 299", "ward 2", None], "ward 150"), dtype=pl.Enum(levels))
+    pl.DataFrame({"ward": wards}).write_parquet(path := tmp_path / "data.parquet")
+    assert described(streamed, path) == described(load, path)
+
+
 LAYOUTS = {
     "title": {"top": "Registry export\n\n"},
     "windows": {"newline": "\r\n", "encoding": "utf-8-sig"},

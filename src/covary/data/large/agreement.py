@@ -68,7 +68,8 @@ def of_codes(
     is_declared = is_words(head, choices) and isinstance(head.series.dtype, pl.Enum)
     spellings = spellings_of(pl.Series(texts, dtype=head.series.dtype if is_declared else pl.String))
     shared = dict(zip(texts, spellings.codes.tolist(), strict=True))
-    tables = [np.array([*map(shared.__getitem__, part.texts), -1], code_type(len(texts))) for part in facts]
+    kind = code_type(max(shared.values(), default=0) + 1)
+    tables = [np.array([*map(shared.__getitem__, part.texts), -1], kind) for part in facts]
     spellings = replace(
         spellings,
         codes=codes.rows.computed(lambda visit: looked_up(tables[visit.place], codes.at(visit))),

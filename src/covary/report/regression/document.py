@@ -77,7 +77,7 @@ def regression_document(regression: Regression) -> Document:
     run_sharing(
         lambda: regression.findings,
         lambda: regression.is_trial or regression.risks,
-        lambda: regression.first_imputed.design.scatter,
+        lambda: len(regression.design.term_columns) < 2 or regression.first_imputed.design.scatter,
     )
     telling, verdicts = tell(regression), verdicts_of(regression)
     is_trial, found = regression.is_trial, results(regression, telling)
