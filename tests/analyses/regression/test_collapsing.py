@@ -21,6 +21,8 @@ def cohort():
             "ward": rng.choice(list("abc"), N),
             "count": rng.integers(1, 4, N),
             "ill": latent > 1,
+            "visits": rng.poisson(np.exp(dose / 3 + 1)),
+            "falls": rng.negative_binomial(2, 1 / (1 + np.exp(dose / 3))),
             "grade": np.searchsorted([0, 1, 2], latent),
         }
     )
@@ -33,6 +35,13 @@ def cohort():
         ("ill", {"weights": "count"}),
         ("ill", {"model": "risk-ratio"}),
         ("ill", {"model": "firth"}),
+        *(
+            (outcome, {"model": model})
+            for outcome in ("visits", "falls")
+            for model in ("count", "poisson", "negbin")
+        ),
+        ("falls", {"model": "count", "weights": "count"}),
+        ("falls", {"model": "count", "se": "model"}),
         ("grade", {"model": "ordinal"}),
         ("grade", {"model": "multinomial"}),
     ],

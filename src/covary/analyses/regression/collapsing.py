@@ -1,4 +1,4 @@
-"""One predictor against an outcome with levels is a table, whose counts can serve as weights."""
+"""One predictor against an outcome of levels or counts is a table, whose cells can serve as weights."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -17,9 +17,10 @@ from covary.numeric.decimals import decimal_scale
 from covary.numeric.rows import sampled
 from covary.numeric.weights import Weights
 
-MOST_CELLS = 1 << 19  # of one table
+MOST_CELLS = 1 << 21  # of one table
 CELLS_A_PASS = 1 << 20
 _GLANCE = 200
+_TABULATED = (OutcomeKind.BINARY, OutcomeKind.NOMINAL, OutcomeKind.ORDINAL, OutcomeKind.COUNT)
 
 
 class _Steps(NamedTuple):
@@ -53,9 +54,12 @@ class Tables:
             weights=Weights(counts[cells].astype(float)),
         )
 
-    @property
+    @cached_property
     def _n_levels(self) -> int:
-        return max(len(self.design.outcome.levels), 2)
+        outcome = self.design.outcome
+        return max(
+            int(outcome.values.max()) + 1 if outcome.kind is OutcomeKind.COUNT else len(outcome.levels), 2
+        )
 
     @cached_property
     def _tables(self) -> dict[Variable, tuple[_Steps, Array]]:
@@ -84,7 +88,8 @@ class Tables:
     def _steps_of(self, variable: Variable) -> _Steps | None:
         values, encoding = self.design.values[variable], self.design.encodings[variable]
         if encoding.is_categorical:
-            return _Steps(variable, 1.0, 0.0, len(encoding.source.levels))
+            n_steps = len(encoding.source.levels)
+            return _Steps(variable, 1.0, 0.0, n_steps) if n_steps * self._n_levels <= MOST_CELLS else None
         if variable.steps or not (scale := decimal_scale(sampled(values)[:_GLANCE])):
             return None
         ends = encoding.range if values is encoding.source.values else (values.min(), values.max())
@@ -96,7 +101,7 @@ class Tables:
 def _may_collapse(design: Design) -> bool:
     return (
         design.weights.may_collapse
-        and design.outcome.kind in (OutcomeKind.BINARY, OutcomeKind.NOMINAL, OutcomeKind.ORDINAL)
+        and design.outcome.kind in _TABULATED
         and all(part is None for part in (design.outcome.trials, design.offset, design.strata))
         and not design.groups
     )
@@ -107,11 +112,12 @@ def _counts(
 ) -> tuple[tuple[Array, int], ...]:
     """For each variable: of each cell, and of the values that lie between steps."""
     found, levels = [], y.astype(np.int32)
+    n_fractions = int(np.count_nonzero(levels != y))
     for (_, scale, low, n_steps), x in zip(batch, arrays, strict=True):
-        n_between = 0
+        n_between = n_fractions
         if x.dtype.kind == "f":
             steps = x * scale
-            n_between = int(np.count_nonzero(np.rint(steps, out=steps) / scale != x))
+            n_between += int(np.count_nonzero(np.rint(steps, out=steps) / scale != x))
             x = np.subtract(steps, low, out=steps)
         cells = x.astype(np.int32)
         cells *= n_levels
