@@ -25,6 +25,7 @@ Mapper = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
 # Smaller blocks would spend their time handing the interpreter lock from thread to thread.
 BLOCK_CELLS = 1 << 20
 BLOCK_ROWS = 32_768
+NARROW = 8  # With fewer columns, a block has so many times more rows.
 CELLS_WORTH_SHARING = 1 << 18
 WORKERS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -35,8 +36,9 @@ _blas_limits: list[Any] = []  # one entry for each holder; the first can restore
 
 def spans(n_rows: int, width: int) -> list[slice]:
     """Split rows into blocks. The split ignores the number of cores, so that sums do too."""
-    count = math.ceil(n_rows / min(max(BLOCK_CELLS // max(width, 1), 1024), BLOCK_ROWS))
-    if count > 1 or n_rows * width > CELLS_WORTH_SHARING:
+    longest = BLOCK_ROWS * max(NARROW // max(width, 2), 1)
+    count = math.ceil(n_rows / min(max(BLOCK_CELLS // max(width, 1), 1024), longest))
+    if count > 1 or n_rows > BLOCK_ROWS or n_rows * width > CELLS_WORTH_SHARING:
         count += count % 2  # A last block alone would leave a core idle.
     size = max(math.ceil(n_rows / max(count, 1)), 1)
     return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
