@@ -2,8 +2,8 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache, partial
 from itertools import count, islice
 
 from covary.execute.pool import WORKERS, Output, one_blas_thread, reuse_freed_memory
@@ -13,7 +13,7 @@ from covary.numeric.arrays import Array
 from covary.numeric.partitions import Arrays, Partition, Shelf
 
 # Each thread holds a partition, so their number bounds the memory.
-MOST_THREADS = 4
+N_THREADS = min(WORKERS, 4)
 
 
 class LocalStore:
@@ -23,17 +23,17 @@ class LocalStore:
     def map(
         self, work: Callable[[Partition], Output], places: Sequence[int], task: str | None = None
     ) -> Iterator[Output]:
-        reuse_freed_memory()
-        pool = ThreadPoolExecutor(n_threads := min(WORKERS, MOST_THREADS), "covary")
-        submitted = (pool.submit(work, Partition(place, partial(_fetched, place))) for place in places)
-        try:
-            with one_blas_thread():
-                begun = deque(islice(submitted, 2 * n_threads))  # More would let large results pile up.
+        submitted = (_pool().submit(work, Partition(place, partial(_fetched, place))) for place in places)
+        with one_blas_thread():
+            begun = deque(islice(submitted, N_THREADS + 1))  # More would let large results pile up.
+            try:
                 for _ in tracked(places, task or pass_title(next(self._passes))):
+                    result = begun[0].result()
+                    begun.popleft()
                     begun.extend(islice(submitted, 1))
-                    yield begun.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+                    yield result
+            finally:
+                wait([future for future in begun if not future.cancel()])
 
     def keep(
         self,
@@ -49,6 +49,13 @@ class LocalStore:
             return summary
 
         return Shelf(id(spool), spool), list(self.map(spooled, places, task))
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    """Fresh threads for each pass would each keep a further heap of freed memory."""
+    reuse_freed_memory()
+    return ThreadPoolExecutor(N_THREADS, "covary")
 
 
 def pass_title(number: int) -> str:
