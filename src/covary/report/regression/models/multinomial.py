@@ -10,6 +10,7 @@ from covary.errors import all_listed
 from covary.models.levels import LevelsFit, level_counts
 from covary.numeric import weighted
 from covary.numeric.discrimination import RiskTable
+from covary.numeric.rows import kept
 from covary.report.casing import capitalised
 from covary.report.regression.diagnostics import influence_figure
 from covary.report.regression.models.logistic import calibration_plot
@@ -57,15 +58,14 @@ def goodness(regression: Regression, fit: LevelsFit) -> tuple[str, list[Block]]:
     )
 
     def charts() -> list[Chart]:
+        shown = np.sort(np.argsort(-counts)[:MOST_PANELS])
         return [
             calibration_plot(
-                RiskTable.of(
-                    fit.fitted[code], (codes == code) * (1.0 if weights is None else weights), weights
-                ),
+                RiskTable.of(risks, (codes == code) * (1.0 if weights is None else weights), weights),
                 regression.confidence,
                 f"{outcome_title(design)}: {design.outcome.levels[code]}",
             )
-            for code in np.sort(np.argsort(-counts)[:MOST_PANELS])
+            for code, risks in zip(shown, kept(*(fit.fitted[code] for code in shown)), strict=True)
         ]
 
     which = "each category" if len(counts) <= MOST_PANELS else "the commonest categories"
