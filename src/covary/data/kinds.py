@@ -46,10 +46,9 @@ def _bare(name: str, raw: RawColumn, rows: RowNumbers) -> Inspected | None:
         column = read_words(name, spellings_of(raw.series, raw.codes), NO_CHOICES, declared=False)
         return Inspected(column) if column.kind is Kind.ID else screened_levels(column, NO_CHOICES, rows)
     if isinstance(dtype, pl.Float64):
-        column = Column(name, Kind.NUMERIC, values := raw.series.to_numpy())
-        _ = column.extremes  # Finding them brings the values into the cache, where the glance is cheap.
+        values = raw.series.to_numpy()
         if as_typed(values, glance := glance_at(values)) is values:
-            return screened(column, raw, NO_CHOICES, rows, glance)
+            return screened(Column(name, Kind.NUMERIC, values), raw, NO_CHOICES, rows, glance)
     return None
 
 
